@@ -7,11 +7,11 @@ The classic API is in `human_eval.data`, `human_eval.execution` and `human_eval.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .benchmarks import extract_code
+    from .engine.evaluator import Evaluator
     from .errors import HarnessError, InputError
-    from .evaluator import Evaluator
     from .generation.runs import generate, run
-    from .jobs import Verdict
-    from .reward import CodeReward
+    from .integrations.trl import CodeReward
+    from .verdict import Verdict
 
 __version__ = "1.1.0"
 __all__ = [
@@ -24,12 +24,12 @@ __all__ = [
     "generate",
     "run",
 ]
-_HOMES = {
-    "CodeReward": "reward",
-    "Evaluator": "evaluator",
+_MODULES = {
+    "CodeReward": "integrations.trl",
+    "Evaluator": "engine.evaluator",
     "HarnessError": "errors",
     "InputError": "errors",
-    "Verdict": "jobs",
+    "Verdict": "verdict",
     "extract_code": "benchmarks",
     "generate": "generation.runs",
     "run": "generation.runs",
@@ -37,6 +37,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)
+    return getattr(__import__(f"{__name__}.{_MODULES[name]}", fromlist=[name]), name)

@@ -6,12 +6,12 @@ import gzip
 import json
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from .errors import InputError
 from .inputs import datasets
-from .inputs.records import PathLike, read_problem_rows, read_records
+from .inputs.datasets import checked_path
+from .inputs.records import PathLike, Row, read_problem_rows, read_records
 
 __all__ = ["HUMAN_EVAL", "read_problems", "stream_jsonl", "write_jsonl"]
 
@@ -30,16 +30,7 @@ def __getattr__(name: str) -> str:
         return str(next(filter(os.path.isfile, places), places[-1]))
 
 
-def checked_path(problem_file: PathLike | None) -> PathLike:
-    """`problem_file`, except that the default problems are fetched if need be, and verified."""
-    if problem_file is None:
-        return datasets.obtain("humaneval")
-    if (path := Path(problem_file).absolute()) in datasets.copies("humaneval"):
-        return datasets.obtain("humaneval", path)
-    return problem_file
-
-
-def read_problems(evalset_file: PathLike | None = None) -> dict[str, dict[str, Any]]:
+def read_problems(evalset_file: PathLike | None = None) -> dict[str, Row]:
     """`{task_id: row}` in file order, of HumanEval by default. Raises InputError."""
     return {row["task_id"]: row for _, row in read_problem_rows(checked_path(evalset_file))}
 

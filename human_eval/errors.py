@@ -1,11 +1,16 @@
-"""How the harness says that something is wrong. A sample's failure is a `Verdict`, never these."""
+"""How the harness says that something is wrong. A sample's failure is a `Verdict`, never these.
+
+A message names a setting as a keyword in backticks, as in `judge="strict"`. The commands show that
+as a flag.
+"""
 
 from __future__ import annotations
 
 import functools
 import importlib
+import logging
 import re
-import sys
+from collections.abc import Sequence
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -37,7 +42,8 @@ def printable(text: object) -> str:
 
 
 def note(text: str) -> None:
-    print("note: " + printable(text), file=sys.stderr)
+    """Where logging is not set up, Python prints a warning's bare text on standard error."""
+    logging.getLogger("human_eval").warning("note: %s", printable(text))
 
 
 @functools.cache
@@ -45,7 +51,7 @@ def note_once(text: str) -> None:
     note(text)
 
 
-def some(names: list[Any], most: int = 5) -> str:
+def first_few(names: Sequence[object], most: int = 5) -> str:
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + rest
 

@@ -1,38 +1,29 @@
-"""Score a file of samples: judge them all, write the results, and estimate pass@k."""
+"""Score a file of samples: fan them out to the workers, write the results, and estimate pass@k."""
 
 from __future__ import annotations
 
-import collections
-import contextlib
-import json
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from .benchmarks.replies import is_format_failure
-from .benchmarks.samples import Sample, SampleFile, text_of
+from . import benchmarks
+from .benchmarks.samples import SampleFile
 from .data import read_problems, stream_jsonl, write_jsonl  # noqa: F401 - as in the reference
-from .errors import InputError, UsageError, note
-from .evaluator import Evaluator
+from .engine.engine import Engine
+from .errors import InputError, UsageError
 from .execution import check_correctness  # noqa: F401 - as in the reference
 from .inputs.records import PathLike
-from .jobs import Verdict
-from .runs import files
-from .runs.folder import RunFolder, digest_of_rows, extraction_of, files_in
-from .runs.journal import Journal
-from .runs.scoring import Scorer
-from .settings import k_values, switch
+from .runs.judged import JudgedSamples
+from .runs.outputs import Outputs
+from .settings import DEFAULT_K, Settings, k_values, switch
 
 if TYPE_CHECKING:
     import numpy as np
     import numpy.typing as npt
 
 __all__ = ["estimate_pass_at_k", "evaluate_functional_correctness"]
-
-DEFAULT_K = 1, 10, 100
 
 
 def estimate_pass_at_k(
@@ -91,100 +82,26 @@ def evaluate_functional_correctness(
     """
     ks = DEFAULT_K if k is None else k_values(k)
     if out_dir is None and (overwrite or harness_url):
-        raise UsageError("--overwrite and --harness_url have no effect without --out_dir")
-    evaluator = Evaluator(
-        n_workers=n_workers, timeout=timeout, problem_file=problem_file, **settings
-    )
-    options = evaluator._settings
-    with contextlib.ExitStack() as stack:
-
-        def closing(resource: Any) -> Any:
-            return stack.enter_context(contextlib.closing(resource))
-
-        benchmark = evaluator._problems()
+        raise UsageError("`overwrite` and `harness_url` have no effect without `out_dir`")
+    settings.update(n_workers=n_workers, timeout=timeout, problem_file=problem_file)
+    chosen = Settings.of(settings)
+    with ExitStack() as stack:
+        benchmark = benchmarks.load(chosen)
         print("Reading samples...")
-        samples = closing(SampleFile(sample_file, benchmark, options.extract, options.judge))
+        samples = stack.enter_context(closing(SampleFile(sample_file, benchmark, chosen.judging)))
         samples.require_every_task(switch("ignore_incomplete", ignore_incomplete))
-        shown = os.fspath(output) if output is not None else f"{samples.path}_results.jsonl"
-        results = files.check_writable(Path(shown), "--output", [samples.path, *benchmark.files])
-        folder = None
-        if out_dir is not None:
-            RunFolder.check_apart(out_dir, [samples.path, results])
-            given = digest_of_rows(sample.row for sample in samples)
-            how: Any = {"samples_hash": given, "overwrite": overwrite, "harness_url": harness_url}
-            folder = closing(RunFolder(out_dir, benchmark, options, samples.counts, **how))
-        journal = closing(Journal(results.with_name(results.name + ".journal")))
-        if journal.found:
-            note(f"resuming from {journal.path}, which holds {journal.found} verdicts")
+        outputs = Outputs(stack, samples, chosen, output, out_dir, overwrite, harness_url)
 
-        hidden = [samples.path, results, journal.path, *(files_in(folder.path) if folder else [])]
-        backend = closing(evaluator)._open(hidden, capture=folder is not None)
-        scorer = Scorer(evaluator, journal, capture=folder is not None)
-        print("Running test suites...")
-        with tqdm(total=len(samples)) as progress:
-            scorer.judge_all(samples, progress.update)
-        evaluator.close()
+        # The engine's pool of threads takes the jobs to workers, which fork once for each sample.
+        with closing(Engine(chosen, outputs.paths, out_dir is not None, benchmark)) as engine:
+            host, judged = engine.start().host, JudgedSamples(samples, engine, outputs.journal)
+            print("Running test suites...")
+            with tqdm(total=len(samples)) as progress:
+                judged.judge_all(progress.update)
 
-        print(f"Writing results to {shown}...")
-        tally = Tally(samples, scorer)
-        with files.replacing(results) as file:
-            file.writelines(json.dumps(_result_row(*pair)) + "\n" for pair in tally)
-        if folder is not None:
-            folder.write(iter(tally), tally.scores([*DEFAULT_K, *ks]), backend.host)
-        journal.close(remove=True)
+        print(f"Writing results to {outputs.name}...")
+        outputs.write_results(judged)
+        outputs.finish(judged, pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks]), host)
 
-    tally.remark(suggest_extract=not options.extract, asked=[] if k is None else ks)
-    return tally.scores(ks)
-
-
-def _result_row(sample: Sample, verdict: Verdict) -> dict[str, Any]:
-    row = sample.row
-    if "extracted_code" in row:  # from an earlier results file
-        row = {key: row[key] for key in row if key not in ("extracted_code", "extraction_steps")}
-    return {**row, **extraction_of(sample), "result": verdict.result, "passed": verdict.passed}
-
-
-class Tally:
-    """Each sample with its verdict, in input order. Going through it also counts them."""
-
-    def __init__(self, samples: SampleFile, scorer: Scorer) -> None:
-        self._samples, self._scorer = samples, scorer
-        self._correct: collections.Counter[str] = collections.Counter()
-        self._not_code = self._cut_off = self._empty = 0
-
-    def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
-        self._correct.clear()
-        self._not_code = self._cut_off = self._empty = 0
-        for number, sample in enumerate(self._samples):
-            verdict = self._scorer.verdict(sample, number)
-            self._correct[str(sample.task.id)] += verdict.passed
-            text = text_of(sample.row)[1] or ""
-            self._not_code += is_format_failure(text, verdict.kind, verdict.result)
-            self._cut_off += not verdict.passed and sample.row.get("finish_reason") == "length"
-            self._empty += "reply" in sample.row and not text.strip()
-            yield sample, verdict
-
-    def scores(self, ks: Iterable[int]) -> dict[str, float]:
-        return pass_at_k(self._samples.counts, self._correct, ks)
-
-    def remark(self, suggest_extract: bool, asked: Iterable[int]) -> None:
-        """Say on standard error what a reader of the score should know."""
-        counts, total = self._samples.counts, len(self._samples)
-        fewest = min(counts.values())
-        if dropped := [f"pass@{k}" for k in asked if k > fewest]:
-            note(f"{', '.join(dropped)} left out: the fewest samples of a task is {fewest}")
-        if suggest_extract and self._not_code >= 0.05 * total:
-            note(
-                f"{self._not_code} of {total} samples failed because they are not plain code "
-                "(fences, prose or end tokens). --extract takes the code out of such replies"
-            )
-        if self._cut_off:
-            note(f"{self._cut_off} of {total} samples failed after being cut off by --max_tokens")
-        if self._empty:
-            note(f"{self._empty} of {total} replies were empty, or held no code in a fence")
-        faulty: dict[str, list[str]] = {}
-        for key, fault in self._samples.benchmark.faults.items():
-            if key in counts:
-                faulty.setdefault(fault, []).append(key)
-        for fault, keys in faulty.items():
-            note(f"scored as published, though known to be faulty: {', '.join(keys)} ({fault})")
+    judged.note_findings(suggest_extract=not chosen.judging.extract, ks=[] if k is None else ks)
+    return pass_at_k(samples.counts, judged.correct, ks)

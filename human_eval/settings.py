@@ -1,4 +1,4 @@
-"""The settings that every entrance shares, checked in one place."""
+"""The settings that the commands and the library share. docs/commands.md describes each."""
 
 from __future__ import annotations
 
@@ -11,17 +11,22 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from .errors import UsageError
 
-BENCHMARKS = "humaneval", "humaneval+", "mbpp", "mbpp+", "livecodebench"
+# The `Backend` for each value of `backend`, as module:class in that package.
+BACKENDS = {"local": "local:LocalBackend", "ray": "ray:RayBackend", "boxer": "boxer:BoxerBackend"}
+DEFAULT_K = 1, 10, 100
+JUDGE_NAMES = "official", "strict"
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+Keywords = dict[str, Any]  # settings by name, as a caller gave them
+T = TypeVar("T")
 
 
 @dataclass
-class Settings:
-    """docs/commands.md describes each of these as a flag."""
+class TaskSettings:
+    """Which tasks."""
 
     benchmark: str | None = None
     problem_file: str | None = None
@@ -29,62 +34,96 @@ class Settings:
     start_date: str | None = None
     end_date: str | None = None
     difficulty: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.benchmark is not None:
+            self.benchmark = str(self.benchmark).strip().lower()
+        if self.problem_file is not None:
+            self.problem_file = os.fsdecode(self.problem_file)
+        self.start_date = _date("start_date", self.start_date)
+        self.end_date = _date("end_date", self.end_date)
+        given, levels = _several(self.difficulty, ","), ("easy", "medium", "hard")
+        self.difficulty = tuple(sorted({choice("difficulty", each, levels) for each in given}))
+
+
+@dataclass
+class JudgingSettings:
+    """How a sample is judged."""
+
     timeout: float | str | None = None
     judge: str = "official"
     extract: bool = False
     dedupe: bool = True
+    memory_limit: int = 4 << 30
+
+    def __post_init__(self) -> None:
+        if self.timeout not in (None, "auto"):
+            self.timeout = number("timeout", self.timeout, 1e-6, 1e6, "seconds above 0, or auto")
+        self.judge = choice("judge", self.judge, JUDGE_NAMES)
+        self.extract, self.dedupe = switch("extract", self.extract), switch("dedupe", self.dedupe)
+        self.memory_limit = _size(self.memory_limit)
+
+
+@dataclass
+class HostSettings:
+    """Where it runs."""
+
     n_workers: int | None = None
     isolation: str = "auto"
-    memory_limit: int = 4 << 30
     allow_read: tuple[str, ...] = ()
     backend: str = "local"
     ray_address: str | None = None
     boxer_url: str = "http://localhost:8080"
     boxer_image: str = "python:3.12-slim"
 
-    @classmethod
-    def of(cls, options: dict[str, Any]) -> Settings:
-        check_names(options, [field.name for field in dataclasses.fields(cls)])
-        return cls(**options)
-
     def __post_init__(self) -> None:
-        if self.benchmark is not None:
-            self.benchmark = choice("benchmark", self.benchmark, BENCHMARKS)
-        if self.problem_file is not None:
-            self.problem_file = os.fsdecode(self.problem_file)
-        if self.timeout not in (None, "auto"):
-            self.timeout = number("timeout", self.timeout, 1e-6, 1e6, "seconds above 0, or auto")
         if self.n_workers is not None:
             self.n_workers = whole("n_workers", self.n_workers)
-        self.start_date = _date("start_date", self.start_date)
-        self.end_date = _date("end_date", self.end_date)
-        levels = _several(self.difficulty, ",")
-        self.difficulty = tuple(
-            sorted({choice("difficulty", each, ("easy", "medium", "hard")) for each in levels})
-        )
-        self.judge = choice("judge", self.judge, ("official", "strict"))
         self.isolation = choice("isolation", self.isolation, ("auto", "kernel", "guard"))
-        self.backend = choice("backend", self.backend, ("local", "ray", "boxer"))
-        self.extract, self.dedupe = switch("extract", self.extract), switch("dedupe", self.dedupe)
-        self.memory_limit = _size(self.memory_limit)
+        self.backend = choice("backend", self.backend, tuple(BACKENDS))
         self.allow_read = tuple(map(_existing, _several(self.allow_read, os.pathsep)))
-        if self.ray_address is not None and self.backend != "ray":
-            raise UsageError("--ray_address has no effect without --backend=ray")
-        boxer = self.boxer_url, self.boxer_image
-        if boxer != (Settings.boxer_url, Settings.boxer_image) and self.backend != "boxer":
-            raise UsageError("--boxer_url and --boxer_image have no effect without --backend=boxer")
+        for name in ("ray_address", "boxer_url", "boxer_image"):
+            backend = name.partition("_")[0]
+            if getattr(self, name) != getattr(HostSettings, name) and self.backend != backend:
+                raise UsageError(f'`{name}` has no effect without `backend="{backend}"`')
 
 
-def check_names(given: Iterable[str], known: list[str]) -> None:
+GROUPS = TaskSettings, JudgingSettings, HostSettings
+
+
+class Settings(NamedTuple):
+    tasks: TaskSettings
+    judging: JudgingSettings
+    host: HostSettings
+
+    @classmethod
+    def of(cls, given: Keywords, also: Iterable[str] = ()) -> Settings:
+        """Raises UsageError for a wrong value, or for a name that is not a setting or in `also`."""
+        check_names(given, [*names_of(*GROUPS), *also])
+        return cls(*(group_of(group, given) for group in GROUPS))  # type: ignore[arg-type]
+
+    def keywords(self) -> Keywords:
+        return {name: value for group in self for name, value in vars(group).items()}
+
+
+def names_of(*groups: Any) -> list[str]:
+    return [field.name for group in groups for field in dataclasses.fields(group)]
+
+
+def group_of(group: type[T], given: Keywords) -> T:
+    return group(**{name: given[name] for name in names_of(group) if name in given})
+
+
+def check_names(given: Iterable[str], known: list[str], prefix: str = "") -> None:
     for name in given:
         if name not in known:
             close = difflib.get_close_matches(name, known, 1)
-            hint = f"Did you mean --{close[0]}?" if close else "--help lists them."
-            raise UsageError(f"there is no setting --{name}. {hint}")
+            hint = f"Did you mean `{close[0]}`?" if close else "docs/commands.md lists them."
+            raise UsageError(f"there is no setting {prefix}{name}. {hint}")
 
 
 def _refuse(name: str, value: object, wanted: str) -> UsageError:
-    return UsageError(f"--{name} must be {wanted}, not {value!r}")
+    return UsageError(f"`{name}` must be {wanted}, not {value!r}")
 
 
 def choice(name: str, value: object, options: tuple[str, ...]) -> str:

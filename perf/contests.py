@@ -14,8 +14,8 @@ from pathlib import Path
 
 from human_eval import Evaluator
 from human_eval.data import stream_jsonl
+from human_eval.integrations.genlm.shared import unpack
 from human_eval.livecodebench import LCBRuntimeNoErrorPotential, LiveCodeBenchDataset
-from human_eval.livecodebench.shared import unpack
 
 folder = Path(sys.argv[1])
 files = [folder / f"problems_{name}.jsonl.gz" for name in ("partial", "full")]

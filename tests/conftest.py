@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import PROBLEM, write_rows
+from helpers import PROBLEM, backend_of, write_rows
 from hypothesis import HealthCheck, settings
 from ray_cluster import cluster  # noqa: F401
 
@@ -90,7 +90,7 @@ def strict():
 
 @pytest.fixture(scope="session")
 def confined(official):
-    host = official._open().host
+    host = backend_of(official).host
     if not (host["landlock"] and host["seccomp"]):
         pytest.skip("this host lacks Landlock or seccomp")
     return official

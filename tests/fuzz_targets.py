@@ -1,4 +1,7 @@
-"""What the fuzzer calls. Each takes any bytes and a free path, and may raise nothing."""
+"""What the fuzzer calls. Each takes any bytes and a free path, and returns what it read from them.
+
+It returns None for input that the parser refuses, and may raise nothing.
+"""
 
 import base64
 import contextlib
@@ -10,15 +13,19 @@ import zlib
 from helpers import FUNCTIONAL, PROBLEM, RIGHT, STDIN, fenced
 
 from human_eval import InputError, benchmarks
-from human_eval.benchmarks import extraction, replies
 from human_eval.benchmarks.samples import SampleFile
 from human_eval.benchmarks.task import Benchmark
-from human_eval.livecodebench import partial
-from human_eval.runs import journal as journals
-from human_eval.sandbox import cases, values, wire
-from human_eval.sandbox.inside import standard_values
-from human_eval.sandbox.orders import BadData
-from human_eval.sandbox.reports import Reports
+from human_eval.engine import journal as journals
+from human_eval.extraction import code as extraction
+from human_eval.extraction import replies
+from human_eval.integrations.genlm import partial
+from human_eval.judges.contests import cases
+from human_eval.judges.job import BadTestsError
+from human_eval.judges.judge import report_of
+from human_eval.judges.strict import standard_values
+from human_eval.sandbox import values, wire
+from human_eval.sandbox.messages import MessageDecoder
+from human_eval.sandbox.spec import RunResult
 from human_eval.settings import Settings
 
 TASKS = {"t/0": benchmarks.task_of(PROBLEM), "100": benchmarks.task_of(FUNCTIONAL)}
@@ -35,33 +42,39 @@ MBPP = {
 def samples(data, path):
     path.write_bytes(data)
     with contextlib.suppress(InputError):
-        found = SampleFile(path, Benchmark("custom", TASKS, [], "", set()), False, "official")
-        assert len([json.dumps(sample.row) for sample in found]) == len(found)
+        found = SampleFile(path, Benchmark("custom", TASKS, [], "", set()))
+        rows = [json.dumps(sample.row) for sample in found]
         found.close()
+        assert len(rows) == len(found)
+        return rows
 
 
 def problems(data, path):
     path.write_bytes(data)
     with contextlib.suppress(InputError):
-        for task in benchmarks.load(Settings(problem_file=path)).tasks.values():
-            assert task.tests.key and isinstance(task.program("x", whole=True), str)
+        tasks = benchmarks.load(Settings.of({"problem_file": path})).tasks.values()
+        return [(task.tests.key, task.program("x", "solution")) for task in tasks]
 
 
 def extractor(data, path):
     reply = data.decode("utf-8", "surrogateescape")
-    assert PROBLEM["prompt"] in TASKS["t/0"].extract(reply, "official").code
+    code = TASKS["t/0"].extract(reply, "official").code
+    assert PROBLEM["prompt"] in code
     extraction.extract_function(reply, "", ["double"])
     extraction.extract_script(reply, None)
     replies.is_format_failure(reply, "syntax", "")
     partial.is_beyond_repair(reply + "\n")
     partial.settled_part(reply)
+    return code
 
 
 def private_tests(data, path):
-    packed = [data, zlib.compress(data)]
+    packed, found = [data, zlib.compress(data)], None
     for field in (data.decode("latin-1"), *(base64.b64encode(each).decode() for each in packed)):
-        with contextlib.suppress(BadData):
-            assert all(type(text) is str for pair in cases.decode(field) for text in pair)
+        with contextlib.suppress(BadTestsError):
+            found = cases.decode(field)
+            assert all(type(text) is str for pair in found for text in pair)
+    return found
 
 
 def journal(data, path):
@@ -70,21 +83,20 @@ def journal(data, path):
     path.write_bytes(data + b"\n%s %08x %s" % (key, zlib.crc32(key + value), value))
     with contextlib.suppress(InputError):
         opened = journals.Journal(path)
-        opened.get(bytes(16))
+        found = opened.get(bytes(16))
         opened.add([(b"k" * 16, 1)])
         assert opened.get(b"k" * 16) == 1
         opened.close()
+        return found
 
 
 def reports(data, path):
-    heard = Reports()
+    heard = MessageDecoder()
     heard.feed(b"\1\0\0\0" + wire.MARK + wire.frame(data))
     heard.feed(data)
-    if heard.done:
-        heard.done.details.pop("value", None)
-        json.dumps(heard.done.flat())
+    json.dumps(report_of(RunResult(0, report=heard.report)))
     with contextlib.suppress(values.Malformed):
-        values.decode(data, standard_values.rebuild)
+        return [values.decode(data, standard_values.rebuild)]
 
 
 def _json(*rows):
@@ -101,7 +113,7 @@ def _values():
     import numpy
 
     details = {"error": "E", "lines": [1], "metadata": {"a": 1.5}, "test": 1, "value": [None]}
-    messages = [("done", "passed", "passed", details), ("endless", 3), ("printed", "x"), ("lap",)]
+    messages = [("report", ("passed", "passed", details)), ("expire", 3), ("restart_clock", None)]
     messages += [{1}, {1: 2}.keys(), range(2), 1j, bytearray(b"a"), 10**30, numpy.ones(2)]
     messages += [collections.Counter("a"), collections.deque([1]), decimal.Decimal(1)]
     messages += [fractions.Fraction(1, 2), datetime.date.min, datetime.timedelta(1)]

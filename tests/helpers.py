@@ -26,6 +26,13 @@ PROBLEM = {
     "test": "def check(candidate):\n    assert candidate(0) == 0\n    assert candidate(4) == 8\n",
     "entry_point": "double",
 }
+MBPP = {
+    "task_id": 2,
+    "text": "Write a function to halve a number.",
+    "code": "def halve(n):\r\n  return n / 2",
+    "test_setup_code": "eight = 8",
+    "test_list": ["assert halve(eight) == 4"],
+}
 RIGHT, WRONG = "    return 2 * n\n", "    return n\n"
 SLEEPER = "    import time\n    time.sleep(600)\n"
 
@@ -72,6 +79,15 @@ SUM_FUNCTIONAL = "class Solution:\n    def total(self, a, b):\n        return a 
 
 def fenced(code):
     return f"Here it is.\n```python\n{code}\n```\nDone."
+
+
+def submit(evaluator, problem, completion):
+    """A future of the verdict, which the public methods do not give."""
+    return evaluator._engine.submit(evaluator._engine.job_for(problem, completion))
+
+
+def backend_of(evaluator):
+    return evaluator._engine.start()
 
 
 def write_rows(name, rows):

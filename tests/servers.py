@@ -2,10 +2,14 @@
 
 import email
 import json
+import os
+import select
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -14,10 +18,12 @@ class Server:
     """`answer` gives a status, a body and maybe headers, or None to drop the connection."""
 
     def __enter__(self):
-        answer = self.answer
+        answer, self._request = self.answer, threading.local()
+        request = self._request
 
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
+                request.connection = self.connection
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 if (reply := answer(self.path, self.headers, body)) is None:
                     return
@@ -115,14 +121,31 @@ class Boxer(Server):
                 Path(root, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(root, name).write_bytes(self.store.pop(name))
             words = [root + w if w[1:] in request["files"] else w for w in request["cmd"][1:]]
-            how = {"stdin": subprocess.DEVNULL, "capture_output": True, "cwd": root, "env": {}}
+            pipes = {
+                "stdin": subprocess.DEVNULL,
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.PIPE,
+            }
+            how = {"cwd": root, "env": {"TMPDIR": root}, "text": True, "start_new_session": True}
+            with subprocess.Popen(
+                [sys.executable, *self.python_flags, *words], **pipes, **how
+            ) as run:
+                return self._wait(run, seconds)
+
+    def _wait(self, run, seconds):
+        """As the real server does, kill the container if the client goes away."""
+        deadline = time.monotonic() + seconds
+        while (
+            time.monotonic() < deadline
+            and not select.select([self._request.connection], [], [], 0)[0]
+        ):
             try:
-                done = subprocess.run(
-                    [sys.executable, *self.python_flags, *words], timeout=seconds, text=True, **how
-                )
+                output = run.communicate(timeout=0.05)
             except subprocess.TimeoutExpired:
-                return 408, {"error": f"execution timed out after {seconds}000ms"}
-        return self.result(done.returncode, done.stdout, done.stderr)
+                continue
+            return self.result(run.returncode, *output)
+        os.killpg(run.pid, signal.SIGKILL)
+        return 408, {"error": f"execution timed out after {seconds}000ms"}
 
     @staticmethod
     def result(exit_code, stdout="", stderr=""):

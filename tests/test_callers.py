@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from helpers import PROBLEM, RIGHT, linux_only, script
+from helpers import PROBLEM, RIGHT, linux_only, script, write_samples
 
 START = f"""
         import asyncio, multiprocessing, os, sys
@@ -95,3 +95,15 @@ def test_importing_the_package_loads_nothing_and_importing_the_command_runs_noth
         print({"torch", "openai", "ray", "jinja2", "huggingface_hub"} & set(sys.modules))
     """)
     assert done.stdout == "[]\nset()\n"
+
+
+def test_the_classic_command_imports_no_other_benchmark_or_judge(problems):
+    write_samples(*[RIGHT] * 3)
+    source = """
+        import sys
+        from human_eval.evaluate_functional_correctness import main
+        main()
+        others = "mbpp", "contest", "livecodebench"
+        print([name for name in sys.modules if any(map(name.count, others))])
+    """
+    assert script(source, "samples.jsonl", "-p", problems).stdout.endswith("1.0}\n[]\n")

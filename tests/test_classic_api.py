@@ -1,6 +1,5 @@
 import gzip
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +8,7 @@ from helpers import PROBLEM, RIGHT, WRONG, first, script, write_samples
 from hypothesis import given
 from hypothesis import strategies as st
 
-from human_eval import data, execution
+from human_eval import data
 from human_eval.evaluation import estimate_pass_at_k, evaluate_functional_correctness
 from human_eval.execution import check_correctness
 
@@ -118,9 +117,6 @@ def test_samples_share_no_state(official):
 
 
 def test_the_references_building_blocks_work_in_the_calling_process():
-    assert re.search(
-        r"\n +exec\(check_program, exec_globals\)\n", Path(execution.__file__).read_text()
-    )
     done = script(f"""
         import os, time
         from human_eval.execution import *
@@ -137,3 +133,13 @@ def test_the_references_building_blocks_work_in_the_calling_process():
         print(said, os.path.exists(folder), results, os.system)
     """)
     assert done.stdout == "Timed out! False ['failed: '] None\n"
+
+
+def test_the_statement_that_other_tools_look_for_is_the_one_that_runs_the_program():
+    where = "import traceback; raise ValueError(tuple(traceback.extract_stack()[-2])[::3])"
+    done = script(f"""
+        from human_eval import execution
+        execution.unsafe_execute({PROBLEM!r}, {first(where)!r}, 3, results := [])
+        print(results[0].replace(execution.__file__, "execution.py"))
+    """)
+    assert done.stdout == "failed: ('execution.py', 'exec(check_program, exec_globals)')\n"

@@ -3,6 +3,7 @@
 import pytest
 from helpers import (
     FUNCTIONAL,
+    MBPP,
     PROBLEM,
     RIGHT,
     STDIN,
@@ -13,7 +14,6 @@ from helpers import (
     write_rows,
 )
 from servers import Boxer
-from test_problem_sets import MBPP
 
 from human_eval import InputError
 from human_eval.checks.reproduction import differences

@@ -30,7 +30,7 @@ def score(path, **settings):
 
 
 def imports_what_the_reference_lacked(row):
-    """The results were recorded where few packages were installed."""
+    """The row failed for want of a package when it was recorded, and that package is here."""
     missing = re.fullmatch(r"failed: No module named '(\w+)'", row["expected"])
     return missing and importlib.util.find_spec(missing[1])
 
@@ -42,9 +42,11 @@ def test_real_samples_get_the_references_results_and_keep_passing_strictly_or_ex
     rows = score(public_sets / f"samples/{name}.jsonl.gz")
     same = [row for row in rows if not imports_what_the_reference_lacked(row)]
     assert [row for row in same if row["passed"] != (row["expected"] == "passed")] == []
+    # The corpus marks the messages that hold an address, or differ between the reference's runs.
     fixed = [row for row in same if SAME_PYTHON and not row.get("message_varies")]
     assert [row for row in fixed if row["result"] != row["expected"]] == []
 
+    # The time-outs are left out for the sake of time alone. Each would take its whole limit again.
     quick = [row for row in rows if row["expected"] != "timed out"]
     with Evaluator(judge="strict") as strict, Evaluator(extract=True) as extracting:
         verdicts = strict.check_many((row["task_id"], row["completion"]) for row in quick)
@@ -62,14 +64,15 @@ def test_the_recorded_behaviours(corpus, monkeypatch, judge, can_fork):
     monkeypatch.setattr(local, "CAN_FORK", can_fork)
     rows = list(stream_jsonl(corpus / "behaviours.jsonl"))
     with Evaluator(judge=judge, n_workers=4 if can_fork else 1) as evaluator:
-        jobs = [evaluator._job_for(row["problem"], row["completion"]) for row in rows]
+        jobs = [evaluator._engine.job_for(row["problem"], row["completion"]) for row in rows]
         jobs = [job and job._replace(timeout=row["timeout"]) for job, row in zip(jobs, rows)]
-        for row, verdict in zip(rows, evaluator._run_many(jobs)):
+        for row, verdict in zip(rows, evaluator._engine.check_many(jobs)):
             varies = row.get("needs") or re.search("recursion|numpy|once_then", row["name"])
             if varies and not SAME_PYTHON:
                 continue  # with the versions of Python and of numpy, in the reference too
             if judge == "strict" and row["name"].startswith("recursion") and verdict.passed:
                 continue  # the tests' own frames are in another process
+            # The reference calls a crash a time-out, and we name its cause: docs/differences.md.
             if row.get("crash") or row.get("message_varies"):
                 assert verdict.result.startswith("failed: "), row["name"]
             elif SAME_PYTHON:
@@ -80,6 +83,7 @@ def test_the_recorded_behaviours(corpus, monkeypatch, judge, can_fork):
 
 @pytest.mark.parametrize(
     ("name", "least"),
+    # The counts were taken on the corpus's Python. On 3.9, GPT-4 has one pass fewer.
     [("gpt4", 139 + SAME_PYTHON), ("qwen2.5coder7b_json", 132), ("codegemma7b_json", 75)],
 )
 def test_chat_replies_with_extract(public_sets, name, least):
@@ -97,12 +101,12 @@ def test_bigcodes_file(public_sets):
 
 @full
 @pytest.mark.parametrize("name", ["gpt4omini_n1", "davinci002_n1"])
-def test_humaneval_plus(public_sets, capsys, name):
+def test_humaneval_plus(public_sets, caplog, name):
     rows = score(public_sets / f"samples/{name}.jsonl.gz", benchmark="humaneval+", timeout=20)
-    # Both answers to task 39 need most of the limit, so a slow core times them out.
+    # Both answers to task 39 need 12 s or more of the 20, so a slow core times them out.
     late = [row for row in rows if (row["task_id"], row["result"]) == ("HumanEval/39", "timed out")]
     assert [row for row in rows if row["passed"] != row["expected_plus"] and row not in late] == []
-    assert "faulty: HumanEval/32" in capsys.readouterr().err
+    assert "faulty: HumanEval/32" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -122,6 +126,7 @@ def test_each_sets_own_solutions_pass(public_sets, chosen, tasks, faulty):
     )
     benchmark, complaints = misbehaving(**settings)
     assert len(benchmark.tasks) == tasks
+    # docs/benchmarks.md says what is wrong with these. 599 passes on a fast core.
     assert {key for key, complaint in complaints if "own solution" in complaint} <= faulty
 
 
@@ -146,7 +151,6 @@ def test_nine_in_ten_wrong_answers_are_explained_with_both_values(public_sets):
         if "Actual" in f
         and not f.get("Expected", "such that").startswith(("such that", "a true", "a false"))
     ]
-    print(len(real), "of", len(wrong))
     assert len(real) >= 0.9 * len(wrong) > 0
 
 
@@ -163,14 +167,13 @@ def test_the_official_graders_verdicts_and_extraction(corpus, contests, official
         row["code"] for row in rows
     ]
     # The grader lacked sortedcontainers, which Hypothesis brings here.
-    rows = [
-        r for r in rows if (r["official_seconds"] > 5) == slow and "sortedcont" not in r["code"]
-    ]
+    rows = [row for row in rows if "sortedcontainers" not in row["code"]]
+    rows = [row for row in rows if (row["official_seconds"] > 5) == slow]
     verdicts = official.check_many((problems[row["question_id"]], row["code"]) for row in rows)
     for row, verdict in zip(rows, verdicts):
         found = verdict.details["metadata"].get("error_code"), verdict.details["results"]
-        # A right program that needs most of its limit falls either way with the core's speed.
-        if not (slow and verdict.passed and verdict.seconds > 3):
+        # This right program needs about 5.5 s of its 6, so it falls either way with the core.
+        if not (row["question_id"] == "abc301_e" and verdict.passed):
             assert found == (row["expected_error_code"], row["expected_results"]), row[
                 "question_id"
             ]
@@ -185,11 +188,11 @@ def test_the_official_graders_quirks(corpus):
         jobs = []
         for row in rows:
             tests = [(t["input"], t["output"]) if isinstance(t, dict) else t for t in row["tests"]]
-            job = evaluator._job_for(
+            job = evaluator._engine.job_for(
                 contest_row("probe", tests, function=row["func_name"]), row["code"]
             )
             jobs.append(job._replace(timeout=row["timeout"]))
-        verdicts = list(evaluator._run_many(jobs))
+        verdicts = list(evaluator._engine.check_many(jobs))
     found = {
         r["name"]: (v.passed, v.details["metadata"].get("error_code"))
         for r, v in zip(rows, verdicts)

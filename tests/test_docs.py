@@ -12,7 +12,10 @@ from servers import Model
 from human_eval.cli import flags
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"(<!-- needs: .* -->\n)?```(sh|python)\n((?s:.*?))\n```")
+# A block that runs here is followed by the end of what it prints, where ... stands for anything.
+BLOCK = re.compile(
+    r"(<!-- needs: .* -->\n)?```(sh|python)\n((?s:.*?))\n```(?:\n\n```text\n((?s:.*?))\n```)?"
+)
 
 
 def snippets(page):
@@ -22,15 +25,17 @@ def snippets(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if snippets(page)], ids=lambda page: page.name
 )
-def test_every_snippet_runs(page, humaneval):
+def test_every_snippet_prints_what_the_page_shows(page, humaneval):
     shutil.copytree(ROOT / "data", "data")
     write_rows("samples.jsonl", [{"task_id": n, "completion": "    pass"} for n in range(164)])
     with Model(lambda request: "    return True") as model:
         path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
         environment = {**os.environ, "PATH": path, "OPENAI_BASE_URL": model.url}
-        for language, text in snippets(page):
+        for language, text, shown in snippets(page):
             runner = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
-            assert command(*runner, text, env=environment).stdout
+            printed = command(*runner, text, env=environment).stdout.rstrip()
+            pattern = ".*".join(map(re.escape, shown.split("...")))
+            assert shown and re.search(f"(?s)(?:^|\n){pattern}$", printed), printed
 
 
 def test_every_link_and_every_page_that_the_code_names_exists():
@@ -49,7 +54,5 @@ def test_every_link_and_every_page_that_the_code_names_exists():
 def test_the_table_of_flags_says_what_help_says():
     table = (ROOT / "docs/commands.md").read_text()
     for name, flag in flags.ALL.items():
-        assert (
-            f"| `--{name}{'=' * bool(flag.value)}{flag.value}` | {flag.help} | {flag.default} |"
-            in table
-        )
+        written = f"--{name}={flag.value}".rstrip("=")
+        assert f"| `{written}` | {flag.help} | {flags.default_of(name)} |" in table

@@ -2,14 +2,21 @@
 
 import pytest
 from fuzz_targets import TARGETS
+from helpers import PROBLEM
 
-FINDINGS = {
-    "extractor": [b"```\nx = 1\n```\n```\nx = (\n```", b"\x1d"],
-}
+# Neither reply defines the function, so the likeliest code is given as it stands.
+FINDINGS = [
+    ("extractor", b"```\nx = 1\n```\n```\nx = (\n```", PROBLEM["prompt"] + "x = 1"),
+    ("extractor", b"\x1d", PROBLEM["prompt"] + "\x1d"),
+]
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_a_parser_raises_nothing_but_its_own_refusal(name, tmp_path):
+def test_every_seed_is_read_and_not_refused(name, tmp_path):
     target, seeds = TARGETS[name]
-    for data in [*seeds, *FINDINGS.get(name, ())]:
-        assert target(data, tmp_path / "file") is None
+    assert [seed for seed in seeds if not target(seed, tmp_path / "file")] == []
+
+
+@pytest.mark.parametrize(("name", "data", "expected"), FINDINGS)
+def test_an_input_that_once_crashed_a_parser_gets_the_right_value(name, data, expected, tmp_path):
+    assert TARGETS[name][0](data, tmp_path / "file") == expected

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import inspect
+import pickle
 import shutil
 
 import pytest
@@ -10,9 +11,9 @@ from helpers import ROOT, cli, read_json
 from servers import Model
 
 from human_eval import cli as verbs
-from human_eval.generation.options import Options
-from human_eval.runs.journal import Journal
-from human_eval.settings import Settings
+from human_eval.engine.journal import Journal
+from human_eval.generation.settings import GenerationSettings
+from human_eval.settings import GROUPS
 
 FIXTURES = ROOT / "tests/fixtures"
 MODULES = (
@@ -48,7 +49,7 @@ def surface():
                         yield f"{path}.{member}" + (
                             signature(function) if callable(function) else ""
                         )
-    for kind in (Settings, Options):
+    for kind in (*GROUPS, GenerationSettings):
         yield from (f"keyword {each.name}={each.default!r}" for each in dataclasses.fields(kind))
     for verb in verbs.VERBS:
         command = importlib.import_module("human_eval.cli." + verb.replace("-", "_")).COMMAND
@@ -60,6 +61,23 @@ def surface():
 
 def test_the_public_names_signatures_and_flags(humaneval):
     assert sorted(surface()) == (FIXTURES / "surface.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "evaluator.Evaluator",
+        "jobs.Verdict",
+        "reward.CodeReward",
+        "errors.InputError",
+        "livecodebench.grading.ModelOutput",
+        "livecodebench.dataset.LiveCodeBenchInstance",
+    ],
+)
+def test_a_pickle_finds_a_public_class_where_it_used_to_be(path):
+    module, _, name = path.rpartition(".")
+    public = importlib.import_module("human_eval" + ".livecodebench" * ("." in module))
+    assert pickle.loads(f"chuman_eval.{module}\n{name}\n.".encode()) is getattr(public, name)
 
 
 @pytest.fixture

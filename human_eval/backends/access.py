@@ -6,11 +6,11 @@ import glob
 import os
 import sys
 import sysconfig
-from typing import Any
 
-from .. import sandbox
+from .. import judges, sandbox
 from ..inputs import datasets
-from ..settings import Settings
+from ..sandbox.spec import SandboxConfig
+from ..settings import HostSettings
 
 _SYSTEM = (
     "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /nix/store /etc/ld.so.cache /etc/localtime "
@@ -47,7 +47,8 @@ def _link_targets(folder: str) -> list[str]:
     return [os.path.realpath(link) for link in links]
 
 
-def plan(settings: Settings, hidden: list[str]) -> dict[str, Any]:
+def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
+    """What samples may read. The caller sets the rest: this has no fork and no confinement."""
     entries = [os.path.realpath(each) for each in sys.path if os.path.isabs(each)]
     libraries = [entry for entry in entries if _is_library(entry)]
     linked = [
@@ -63,7 +64,8 @@ def plan(settings: Settings, hidden: list[str]) -> dict[str, Any]:
         *libraries,
         *_SYSTEM,
         *(each for each in candidates if not any(_within(o, os.path.realpath(each)) for o in own)),
-        os.path.dirname(sandbox.__file__),
+        *sandbox.__path__,
+        *judges.__path__,
         *settings.allow_read,
     ]
     # Other environments' libraries lie under the folders above, and may hold the solutions too.
@@ -75,7 +77,7 @@ def plan(settings: Settings, hidden: list[str]) -> dict[str, Any]:
             for found in glob.glob(os.path.join(glob.escape(root), "lib*", "python*", "*-packages"))
         ),
     ]
-    secrets = [
+    solutions = [
         *(str(path) for name in datasets.SOURCES for path in datasets.copies(name)),
         *(
             os.path.join(folder, "human_eval", name)
@@ -83,10 +85,14 @@ def plan(settings: Settings, hidden: list[str]) -> dict[str, Any]:
             for name in ("data", datasets.PACKAGED.name)
         ),
     ]
-    present = [path for path in secrets if os.path.isdir(os.path.dirname(path))]
+    present = [path for path in solutions if os.path.isdir(os.path.dirname(path))]
     opened = [e for e in entries if any(_within(e, path) for path in settings.allow_read)]
     return {
-        "path": [
+        "root": "",
+        "fork": False,
+        "allowed": {"landlock": 0, "seccomp": False},
+        "expected": None,
+        "import_path": [
             entry
             for entry in dict.fromkeys(entries)
             if settings.isolation == "guard" or entry in libraries or entry in opened

@@ -1,12 +1,14 @@
 """Run each job in a Boxer server's gVisor container.
 
-The container gets this package's `sandbox` as a zip, whose driver applies the real limits and
-prints a verdict on a line marked with a fresh token. Nothing else, exit status 0 least of all,
-counts as a verdict.
+The container gets a worker's part of this package as a zip. It applies the real limits, and prints
+the result on a line marked with a fresh token. Nothing else counts as a verdict, not even exit
+status 0.
 """
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
 import io
 import json
 import marshal
@@ -16,117 +18,121 @@ import threading
 import time
 import zipfile
 import zlib
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from .. import sandbox
-from ..errors import HarnessError, UsageError, require
-from ..jobs import Job, Tests
-from ..sandbox import cases, limits
-from ..sandbox.orders import BadData
+from ..errors import HarnessError, InputError, UsageError, require
+from ..judges.job import BadTestsError, Job, Tests
+from ..sandbox import limits
 from ..settings import Settings
-from .pool import Backend
+from .backend import Backend
+from .protocol import JobEncoder, decode_result
 
 FIRST_WAIT = 0.25  # seconds before a retry; it doubles each time
 _PART = 8 << 20  # under the server's default upload cap of 10 MiB
 _START = (
-    "import sys; sys.path[0] = sys.argv[1]; from human_eval.sandbox.driver import main; "
+    "import sys; sys.path[0] = sys.argv[1]; from human_eval.backends.container import main; "
     "main(sys.argv[2], sys.argv[3:])"
 )
-_REFUSED = {
-    "--judge=strict": "the sample could read the uploaded tests",
-    "--timeout=auto": "the sample could read the uploaded solution",
-    "--allow_read": "the container cannot see this machine's files. Put them in --boxer_image",
-    "--isolation": "the container is the isolation",
-}
 
 
-def _driver() -> bytes:
-    folder, archive = Path(sandbox.__file__).parent, io.BytesIO()
+def _worker_code() -> bytes:
+    package, archive = Path(__file__).parents[1], io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
-        zipped.writestr("human_eval/__init__.py", "")
-        for path in sorted(folder.rglob("*.py")):
-            zipped.writestr(path.relative_to(folder.parents[1]).as_posix(), path.read_bytes())
+        for pattern in (
+            "__init__.py",
+            "tables.py",
+            "backends/*.py",
+            "sandbox/**/*.py",
+            "judges/**/*.py",
+        ):
+            for path in sorted(package.glob(pattern)):
+                zipped.writestr(path.relative_to(package.parent).as_posix(), path.read_bytes())
     return archive.getvalue()
 
 
 class BoxerBackend(Backend):
-    def __init__(self, settings: Settings, capture: bool) -> None:
-        asked = (
-            settings.judge == "strict",
-            settings.timeout == "auto",
-            settings.allow_read,
-            settings.isolation != "auto",
-        )
-        for (flag, reason), given in zip(_REFUSED.items(), asked):
+    def __init__(self, settings: Settings, hidden: list[str]) -> None:
+        judging, host = settings.judging, settings.host
+        for given, setting, reason in (
+            (judging.judge == "strict", 'judge="strict"', "a sample could read the uploaded tests"),
+            (judging.timeout == "auto", 'timeout="auto"', "the container has only a wall clock"),
+            (host.allow_read, "allow_read", "put the files in the `boxer_image` instead"),
+            (host.isolation != "auto", "isolation", "the container is the isolation"),
+        ):
             if given:
-                raise UsageError(f"{flag} cannot be used with --backend=boxer: {reason}")
-        super().__init__(settings, settings.n_workers or 4)
-        self._sdk = require("boxer", "boxer")
-        self._errors = (
-            self._sdk.BoxerError,
-            require("httpx", "boxer").HTTPError,
-            ValueError,
-            TypeError,
-        )
-        self._config = {
-            "judge": "official",
-            "memory_limit": settings.memory_limit,
-            "capture": capture,
-        }
-        self._driver = _driver()
-        self._large = threading.Lock()
+                raise UsageError(f'`{setting}` cannot be used with `backend="boxer"`: {reason}')
+        super().__init__(settings, host.n_workers or 4)
+        self._sdk, httpx = require("boxer", "boxer"), require("httpx", "boxer")
+        self._errors = self._sdk.BoxerError, httpx.HTTPError, ValueError, TypeError
+        self._code, self._packing = _worker_code(), threading.Lock()
         try:
             # This also pulls the image, which can take minutes.
-            host, self._has_numpy = self._call(None)
-            self.host = {**host, "container": settings.boxer_image}
+            found, self._missing = _in_a_thread(self._call([]))
         except self._errors as error:
             raise HarnessError(
-                f"the Boxer server at {settings.boxer_url} cannot run {settings.boxer_image} "
-                f"({error}). Check --boxer_url and --boxer_image"
+                f"the Boxer server at {host.boxer_url} cannot run {host.boxer_image} ({error}). "
+                "Check `boxer_url` and `boxer_image`"
             ) from None
+        self.host = found
+        self.host["container"] = host.boxer_image
 
     def admit(self, tests: Tests) -> None:
-        if not self._has_numpy and "import numpy" in tests.payload.get("source", ""):
+        if lacking := set(tests.imports) & set(self._missing):
             raise UsageError(
-                f"the tests of {tests.origin} import numpy, which {self.settings.boxer_image} "
-                "lacks, so every sample would fail. Choose a --boxer_image that has it"
+                f"the tests of {tests.origin} import {min(lacking)}, which the container's image "
+                "lacks, so every sample would fail. Choose a `boxer_image` that has it"
             )
 
-    def serve(self) -> None:
-        while tickets := self.take(1):
+    def dispatch(self) -> None:
+        while batch := self.take(1):
+            [pending] = batch
             try:
-                self.finish(tickets[0], tuple(self._call(tickets[0].job)))
-            except BadData as error:
-                self.finish(tickets[0], (str(error), "bad_data", 0.0, {}))
+                result = asyncio.run(self._call_until_cancelled(pending.job, pending.future))
+                self.queue.finish(pending, decode_result(result))
+            except asyncio.CancelledError:
+                self.queue.put_back(batch)  # the queue drops a cancelled job
+            except BadTestsError as error:
+                self.queue.fail(pending, InputError, str(error))
             except self._errors as error:
-                time.sleep(FIRST_WAIT * 2 ** tickets[0].strikes)
-                self.give_back(tickets, f"boxer: {error}")
+                time.sleep(FIRST_WAIT * 2**pending.failed_attempts)
+                self.queue.put_back(batch, f"boxer: {error}")
 
-    def _call(self, job: Job | None) -> Any:
-        token = os.urandom(16).hex()
-        # Only a backstop: the driver keeps the real time. A contest problem has up to 1000 tests.
-        tests = 1 if job is None or "source" in job.tests.payload else 1000
-        seconds = math.ceil(((job.timeout if job else 0) + limits.GRACE) * tests) + 60
-        with self._sdk.BoxerClient(self.settings.boxer_url, timeout=seconds + 600) as client:
+    async def _call_until_cancelled(self, job: Job, future: Future[Any]) -> Any:
+        """Cancelling `future` closes the connection, at which the server kills the container."""
+        call, loop = asyncio.ensure_future(self._call([job])), asyncio.get_running_loop()
+
+        def cancel(_: object) -> None:
+            with contextlib.suppress(RuntimeError):  # the call is over, and its loop closed
+                loop.call_soon_threadsafe(call.cancel)
+
+        future.add_done_callback(cancel)
+        return await call
+
+    async def _call(self, jobs: list[Job]) -> Any:
+        token, host = os.urandom(16).hex(), self.settings.host
+        # Only in case the container hangs: the worker in it keeps the real time.
+        seconds = 60 + sum(math.ceil(job.timeout + 1) * job.tests.timed_parts for job in jobs)
+        async with self._sdk.AsyncBoxerClient(host.boxer_url, timeout=seconds + 600) as client:
             # All clients share one store, and a run that succeeds deletes its files.
-            paths = [f"human-eval/{token}/driver.zip"]
-            client.upload_file(paths[0], self._driver)
-            with self._large:  # one problem's row may be 100 MB
-                data = self._pack(job)
+            paths = [f"human-eval/{token}/worker.zip"]
+            await client.upload_file(paths[0], self._code)
+            with self._packing:  # one at a time, since one problem's row may be 100 MB
+                data = _pack(jobs)
                 for at in range(0, len(data), _PART):
                     paths.append(f"human-eval/{token}/part{at // _PART}")
-                    client.upload_file(paths[-1], data[at : at + _PART])
+                    await client.upload_file(paths[-1], data[at : at + _PART])
                 del data
-            driver, *parts = ("/" + path for path in paths)
-            result = client.run(
-                self.settings.boxer_image,
-                ["python3", "-c", _START, driver, token, *parts],
+            code, *parts = ("/" + path for path in paths)
+            result = await client.run(
+                host.boxer_image,
+                ["python3", "-c", _START, code, token, *parts],
                 files=paths,
                 network="none",
                 limits=self._sdk.ResourceLimits(
                     wall_clock_secs=seconds,
-                    memory_mb=self.settings.memory_limit // limits.MIB + 1024,
+                    memory_mb=self.settings.judging.memory_limit // limits.MIB + 1024,
                     pids_limit=limits.THREADS + 64,
                     nofile=limits.OPEN_FILES,
                 ),
@@ -136,10 +142,16 @@ class BoxerBackend(Backend):
                 return json.loads(line[len(token) :])
         raise ValueError(f"no verdict, exit status {result.exit_code}: {result.stderr[-300:]}")
 
-    def _pack(self, job: Job | None) -> bytes:
-        if job is None:
-            return zlib.compress(marshal.dumps((self._config, None, None, None), 4))
-        tests: dict[str, Any] = {**job.tests.payload, "reference": None}
-        row = cases.read_span(*tests.pop("span")) if "span" in tests else None
-        message = self._config, tests, row, (job.tests.key, *job[1:], True)
-        return zlib.compress(marshal.dumps(message, 4), 1)
+
+def _in_a_thread(call: Any) -> Any:
+    """The caller's own thread may be running an event loop already."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, call).result()
+
+
+def _pack(jobs: list[Job]) -> bytes:
+    whole = (
+        job._replace(tests=job.tests._replace(attachment=job.tests.attached())) for job in jobs
+    )
+    message = {"fork": False}, ["numpy"], JobEncoder().encode(whole)
+    return zlib.compress(marshal.dumps(message, 4), 1)

@@ -1,4 +1,4 @@
-"""Run jobs on this machine: each lane drives one worker process."""
+"""Run jobs on this machine: each dispatcher drives one worker process."""
 
 from __future__ import annotations
 
@@ -15,38 +15,41 @@ from concurrent.futures import Future
 from typing import Any
 
 from ..errors import HarnessError, UsageError
-from ..jobs import Verdict
 from ..sandbox import launch, scratch, wire
+from ..sandbox.spec import Protections, SandboxConfig
 from ..settings import Settings
+from ..verdict import Verdict
 from . import access
-from .pool import STRIKES, Backend, Shipped, Ticket
+from .backend import Backend
+from .job_queue import ATTEMPTS, PendingJob
+from .protocol import Host, JobEncoder, decode_result
 
 CAN_FORK = hasattr(os, "fork") and hasattr(signal, "SIGALRM")
-# The most of each mechanism that a worker may use. Tests lower it to play an older kernel.
-KERNEL = {"landlock": 1000, "seccomp": True}
+# The most of each mechanism that a worker may use. Tests lower it to imitate an older kernel.
+KERNEL: Protections = {"landlock": 1000, "seccomp": True}
 _BATCH = 24
 
-_workers: weakref.WeakSet[Worker] = weakref.WeakSet()
+_workers: weakref.WeakSet[WorkerProcess] = weakref.WeakSet()
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-class Worker:
-    """One `sandbox.worker` process. Its methods raise EOFError or OSError once it is gone."""
+class WorkerProcess:
+    """One process of `worker.py`. Its methods raise EOFError or OSError once it is gone."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, config: SandboxConfig) -> None:
         self.root = os.path.join(
             os.path.realpath(tempfile.gettempdir()), "human-eval-" + os.urandom(8).hex()
         )
-        self.shipped = Shipped()
-        self._config = {**config, "root": self.root}
+        self.encoder = JobEncoder()
+        self._config: SandboxConfig = {**config, "root": self.root}
         self._writing = threading.Lock()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         # In a session of its own: Ctrl-C is for the caller, and no sample gets the terminal.
-        self._process: Any = subprocess.Popen(
-            launch.command("worker"),
+        self.process: Any = subprocess.Popen(
+            launch.command("human_eval.backends.worker"),
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -56,55 +59,55 @@ class Worker:
         )
         _workers.add(self)
 
-    def greet(self) -> dict[str, Any]:
+    def start(self) -> Host:
         self.send(self._config)
-        host: dict[str, Any] = self.receive()
+        host: Host = self.receive()
         return host
 
     def send(self, message: object) -> None:
         with self._writing:
-            if self._process.stdin.closed:
+            if self.process.stdin.closed:
                 raise EOFError
-            wire.write_all(self._process.stdin.fileno(), wire.pack(message))
+            wire.write_all(self.process.stdin.fileno(), wire.pack(message))
 
     def receive(self) -> Any:
-        return wire.receive(self._process.stdout.fileno())
+        return wire.receive(self.process.stdout.fileno())
 
-    def hang_up(self) -> None:
+    def stop(self) -> None:
         """Tell the worker to stop. Any thread may call this."""
         with self._writing:
-            self._process.stdin.close()
+            self.process.stdin.close()
         if not self._config["fork"]:
-            self._process.terminate()  # without poll(), it would not notice until its job is done
+            self.process.terminate()  # without poll(), it would not notice until its job is done
 
     def close(self) -> str:
         """Make sure that nothing of the worker is left, and say how it ended."""
-        self.hang_up()
+        self.stop()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(5)
+            self.process.wait(5)
         if sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        status = self._process.wait()
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
+        status = self.process.wait()
         self._errors.seek(0)
         said = self._errors.read()[-1000:].decode(errors="replace").strip()
-        self.let_go()
+        self.close_files()
         for _ in range(3):  # a killed sample may still be finishing a write
             with contextlib.suppress(OSError):
                 scratch.remove(self.root)
         return f"a worker process ended with status {status}" + (f" ({said})" if said else "")
 
-    def let_go(self) -> None:
-        for file in (self._process.stdin, self._process.stdout, self._errors):
+    def close_files(self) -> None:
+        for file in (self.process.stdin, self.process.stdout, self._errors):
             file.close()
 
 
 def _after_fork() -> None:
     """A forked caller must not hold its parent's pipes, or those workers would never stop."""
     for worker in list(_workers):
-        worker.let_go()
-        worker._process.returncode = 0  # not this process's child to wait for
+        worker.close_files()
+        worker.process.returncode = 0  # not this process's child to wait for
 
 
 if sys.platform != "win32":
@@ -112,93 +115,92 @@ if sys.platform != "win32":
 
 
 class LocalBackend(Backend):
-    def __init__(self, settings: Settings, hidden: list[str], capture: bool) -> None:
-        if settings.judge == "strict" and not CAN_FORK:
-            raise UsageError("--judge=strict needs a system with fork, such as Linux or macOS")
-        super().__init__(settings, settings.n_workers or max(4, usable_cores()))
-        self._config = {
-            **access.plan(settings, hidden),
-            "judge": settings.judge,
-            "memory_limit": settings.memory_limit,
-            "capture": capture,
-            "fork": CAN_FORK,
-            "use": dict.fromkeys(KERNEL, 0) if settings.isolation == "guard" else dict(KERNEL),
-        }
-        # Quick samples go fastest with one worker to a core. The others stand in for slow ones.
-        self._turns = threading.Semaphore(settings.n_workers or usable_cores())
-        self._running: set[Worker] = set()
+    def __init__(self, settings: Settings, hidden: list[str], name: str = "this host") -> None:
+        """`name` is for warnings about the host. With none, the caller checks the isolation."""
+        if settings.judging.judge == "strict" and not CAN_FORK:
+            raise UsageError('`judge="strict"` needs a system with fork, such as Linux or macOS')
+        super().__init__(settings, settings.host.n_workers or max(4, usable_cores()))
+        self._config = access.sandbox_config(settings.host, hidden)
+        self._config["fork"] = CAN_FORK
+        if settings.host.isolation != "guard":
+            self._config["allowed"] = KERNEL
+        # Quick samples go fastest with one worker to a core. The others work while one is slow.
+        self._cores = threading.Semaphore(settings.host.n_workers or usable_cores())
+        self.workers: set[WorkerProcess] = set()
         first, self.host = self._start_worker()
-        self._spare = [first]
+        self._config["expected"] = {
+            "landlock": self.host["landlock"],
+            "seccomp": self.host["seccomp"],
+        }
+        self._idle = [first]
+        if name:
+            self.check_isolation(name, self.host)
 
-    def _start_worker(self) -> tuple[Worker, dict[str, Any]]:
-        for _ in range(STRIKES):
-            worker = Worker(self._config)
-            self._running.add(worker)
+    def _start_worker(self) -> tuple[WorkerProcess, Host]:
+        for _ in range(ATTEMPTS):
+            worker = WorkerProcess(self._config)
+            self.workers.add(worker)
             try:
-                return worker, worker.greet()
+                return worker, worker.start()
             except BaseException as error:
-                reason = self._retire(worker)
-                if self.closed or not isinstance(error, (EOFError, OSError)):
+                reason = self._close_worker(worker)
+                if self.queue.closed or not isinstance(error, (EOFError, OSError)):
                     raise
         raise HarnessError(f"no worker could be started: {reason}")
 
-    def _retire(self, worker: Worker) -> str:
-        self._running.discard(worker)
+    def _close_worker(self, worker: WorkerProcess) -> str:
+        self.workers.discard(worker)
         return worker.close()
 
-    def serve(self) -> None:
+    def dispatch(self) -> None:
         worker = None
         try:
-            while not self.closed:
-                with contextlib.ExitStack() as turn:
-                    turn.enter_context(self._turns)
+            while not self.queue.closed:
+                with contextlib.ExitStack() as core:
+                    core.enter_context(self._cores)
                     is_quick = True
-                    while is_quick and (tickets := self.take(_BATCH)):
+                    while is_quick and (batch := self.take(_BATCH)):
                         worker = worker or self._next_worker()
                         try:
-                            is_quick = self._run(worker, tickets, turn.close)
+                            is_quick = self._run(worker, batch, on_slow=core.close)
                         except (EOFError, OSError):
-                            reason, worker, is_quick = self._retire(worker), None, False
-                            self.give_back(tickets, reason)
+                            reason, worker, is_quick = self._close_worker(worker), None, False
+                            self.queue.put_back(batch, reason)
         finally:
             if worker is not None:
-                self._retire(worker)
+                self._close_worker(worker)
 
-    def _next_worker(self) -> Worker:
+    def _next_worker(self) -> WorkerProcess:
         with contextlib.suppress(IndexError):
-            return self._spare.pop()
-        worker, host = self._start_worker()
-        if host != self.host:
-            self._retire(worker)
-            raise HarnessError(f"a new worker has other protections than the first: {host}")
-        return worker
+            return self._idle.pop()
+        return self._start_worker()[0]
 
-    def _run(self, worker: Worker, tickets: list[Ticket], on_slow: Callable[[], None]) -> bool:
-        """Whether the jobs were quick. Whatever is left in `tickets` when this raises was lost."""
+    def _run(
+        self, worker: WorkerProcess, batch: list[PendingJob], on_slow: Callable[[], None]
+    ) -> bool:
+        """Whether the jobs were quick. Whatever is left in `batch` when this raises was lost."""
+
+        def stop_if_cancelled(future: Future[Verdict]) -> None:
+            if future.cancelled():
+                worker.stop()
+
         is_quick = True
-        forget, new = worker.shipped.needed_for(tickets)
-        jobs = [(t.job.tests.key, *t.job[1:], t.strikes > 0) for t in tickets]
-        worker.send((forget, {tests.key: tests.payload for tests in new}, jobs))
-        while tickets:
-            outcomes, still_running = worker.receive()
-            done, kept = len(outcomes), len(outcomes) + still_running
-            for ticket, outcome in zip(tickets, outcomes):
-                self.finish(ticket, outcome)
-            self.give_back(tickets[kept:])
-            tickets[:] = tickets[done:kept]
+        worker.send(worker.encoder.encode(pending.job for pending in batch))
+        while batch:
+            results, still_running = worker.receive()
+            done, kept = len(results), len(results) + still_running
+            for pending, result in zip(batch, results):
+                self.queue.finish(pending, decode_result(result))
+            self.queue.put_back(batch[kept:])
+            batch[:] = batch[done:kept]
             if still_running:
                 is_quick = False
                 on_slow()
-
-                def stop_if_cancelled(future: Future[Verdict]) -> None:
-                    if future.cancelled():
-                        worker.hang_up()
-
-                tickets[0].future.add_done_callback(stop_if_cancelled)
+                batch[0].future.add_done_callback(stop_if_cancelled)
         return is_quick
 
     def interrupt(self) -> None:
-        for worker in list(self._running):
-            worker.hang_up()
+        for worker in list(self.workers):
+            worker.stop()
         with contextlib.suppress(IndexError):
-            self._retire(self._spare.pop())
+            self._close_worker(self._idle.pop())

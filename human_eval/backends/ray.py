@@ -12,138 +12,128 @@ import queue
 import tempfile
 import threading
 import time
-from concurrent.futures import Future
-from typing import Any
+from concurrent.futures import CancelledError, Future
+from typing import Any, Union, cast
 
-from ..errors import HarnessError, InputError, note, require
-from ..jobs import Fields, Job, Tests, Verdict, fields_of
-from ..sandbox import cases
-from ..sandbox.orders import BadData
+from ..errors import HarnessError, note, require
+from ..judges.job import BadTestsError, FileSpan, Job
 from ..settings import Settings
+from ..verdict import Verdict
+from .backend import Backend
+from .job_queue import ATTEMPTS, PendingJob
 from .local import LocalBackend
-from .pool import STRIKES, Backend, Shipped, Ticket
+from .protocol import Host, JobDecoder, JobEncoder
 
 _PER_WORKER = 48  # jobs that a node may hold for each of its workers: the back-pressure
-_PATIENCE = 0.1
+_LONGEST_EXCHANGE = 0.1  # seconds
 _CHUNK = 16 << 20
+
+NodeInfo = dict[str, Any]  # an item of `ray.nodes()`
+Finished = list[tuple[int, Union[Verdict, BaseException]]]  # by the job's number
 
 
 class Node:
     """The actor."""
 
-    def __init__(self, settings: Settings, hidden: list[str], capture: bool) -> None:
-        self._backend = LocalBackend(settings, hidden, capture)
-        self._tests: dict[str, Tests] = {}
-        self._spans: dict[str, tuple[int, int]] = {}
-        # Nameless, so that it goes with this process however that ends.
-        self._rows = tempfile.TemporaryFile()  # noqa: SIM115
-        self._done: queue.SimpleQueue[tuple[int, Fields]] = queue.SimpleQueue()
-        self._held = 0
+    def __init__(self, settings: Settings, hidden: list[str]) -> None:
+        self._backend, self._decoder = LocalBackend(settings, hidden, name=""), JobDecoder()
+        # Nameless, so that it is removed with this process however that ends.
+        self._attachments = tempfile.TemporaryFile()  # noqa: SIM115
+        self._running: dict[int, Future[Verdict]] = {}
+        self._done: queue.SimpleQueue[int] = queue.SimpleQueue()
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Host:
         return self._backend.host
 
     def close(self) -> None:
         self._backend.close()
 
-    def store(self, key: str, chunk: bytes, is_first: bool) -> None:
-        """Keep a piece of a problem's row, which is too large to hold in memory."""
-        start = self._rows.tell() if is_first else self._spans[key][0]
-        self._rows.write(chunk)
-        self._rows.flush()
-        self._spans[key] = start, self._rows.tell() - start
+    def store(self, chunk: bytes) -> FileSpan:
+        """Keep a piece of an attachment, right after the piece before."""
+        path = f"/proc/{os.getpid()}/fd/{self._attachments.fileno()}"
+        span = FileSpan(path, self._attachments.tell(), self._attachments.write(chunk))
+        self._attachments.flush()
+        return span
 
-    def exchange(
-        self, forget: bool, new: list[Tests], jobs: list[tuple[int, str, str, float, str]]
-    ) -> list[tuple[int, Fields]]:
+    def exchange(self, numbers: list[int], jobs: object, cancelled: list[int]) -> Finished:
         """Start `jobs`, and return what is done once half of the work is, or in a moment."""
-        if forget:
-            self._tests.clear()
-        for tests in new:
-            if "span" in tests.payload:
-                path = f"/proc/{os.getpid()}/fd/{self._rows.fileno()}"
-                tests.payload["span"] = path, *self._spans[tests.key]
-            self._tests[tests.key] = tests
-        for number, key, *rest in jobs:
-            future = self._backend.submit(Job(self._tests[key], *rest))  # type: ignore[arg-type]
-            future.add_done_callback(functools.partial(self._collect, number))
-        self._held += len(jobs)
-        done: list[tuple[int, Fields]] = []
-        deadline = time.monotonic() + _PATIENCE
+        for number, job in zip(numbers, self._decoder.decode(jobs)):
+            future = self._running[number] = Future()
+            self._backend.submit(job, future)
+            future.add_done_callback(lambda _, number=number: self._done.put(number))  # type: ignore[misc]
+        for number in cancelled:
+            self._running[number].cancel()
+        done: list[int] = []
+        deadline = time.monotonic() + _LONGEST_EXCHANGE
         with contextlib.suppress(queue.Empty):
-            while 2 * len(done) < self._held or not self._done.empty():
+            while 2 * len(done) < len(self._running) or not self._done.empty():
                 done.append(self._done.get(timeout=max(deadline - time.monotonic(), 0)))
-        self._held -= len(done)
-        return done
+        return [(number, _value_of(self._running.pop(number))) for number in done]
 
-    def _collect(self, number: int, future: Future[Verdict]) -> None:
-        try:
-            outcome = fields_of(future.result())
-        except (HarnessError, InputError) as error:
-            kind = "bad_data" if isinstance(error, InputError) else "fault"
-            outcome = str(error).removeprefix(": "), kind, 0.0, {}
-        self._done.put((number, outcome))
+
+def _value_of(future: Future[Verdict]) -> Verdict | BaseException:
+    return CancelledError() if future.cancelled() else future.exception() or future.result()
 
 
 class RayBackend(Backend):
-    def __init__(self, settings: Settings, hidden: list[str], capture: bool) -> None:
+    def __init__(self, settings: Settings, hidden: list[str]) -> None:
         super().__init__(settings, 0)
         self._ray = ray = require("ray", "ray")
-        self._hidden, self._capture = hidden, capture
+        self._hidden = hidden
         self._actors: dict[str, Any] = {}
         self._lock = threading.Lock()
         try:
             if not ray.is_initialized():
-                ray.init(settings.ray_address, log_to_driver=False, logging_level="error")
+                ray.init(settings.host.ray_address, log_to_driver=False, logging_level="error")
             nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
             answers = [self._start_actor(node).describe.remote() for node in nodes]
             hosts = ray.get(answers, timeout=300)
         except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             self.close()
             raise HarnessError(
-                f"the Ray cluster could not be used ({error}). Check --ray_address, and that "
+                f"the Ray cluster could not be used ({error}). Check `ray_address`, and that "
                 "human-eval is installed on every node"
             ) from None
         if not nodes:
             raise HarnessError("the Ray cluster has no node with a CPU. Add one")
         for node, host in zip(nodes, hosts):
             self.check_node(_name(node), host)
-        self.host = {name: min(host[name] for host in hosts) for name in hosts[0]}
+        self.host = cast(Host, {name: min(host[name] for host in hosts) for name in hosts[0]})
         self.host["python"] = ", ".join(sorted({host["python"] for host in hosts}))
-        self.width = sum(map(self._workers_on, nodes))
+        self.capacity = sum(map(self._workers_on, nodes))
         self._alive = len(nodes)
-        with self._changed:
-            for node in nodes:
-                self.start_lane(functools.partial(self._serve_node, node))
+        for node in nodes:
+            self.start_dispatcher(functools.partial(self._serve_node, node))
 
-    def check_node(self, name: str, host: dict[str, Any]) -> None:
+    def check_node(self, name: str, host: Host) -> None:
         self.check_isolation(name, host)
         if host["python"] != platform.python_version():
             note(f"{name} runs Python {host['python']}, not {platform.python_version()}")
 
-    def _workers_on(self, node: dict[str, Any]) -> int:
-        return self.settings.n_workers or max(2, int(node["Resources"]["CPU"]))
+    def _workers_on(self, node: NodeInfo) -> int:
+        return self.settings.host.n_workers or max(2, int(node["Resources"]["CPU"]))
 
-    def _start_actor(self, node: dict[str, Any]) -> Any:
+    def _start_actor(self, node: NodeInfo) -> Any:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-        settings = dataclasses.replace(self.settings, n_workers=self._workers_on(node))
+        host = dataclasses.replace(self.settings.host, n_workers=self._workers_on(node))
+        settings = self.settings._replace(host=host)
         # It reserves no CPU: a trainer may hold them all, and load changes no verdict.
         where = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
         options = self._ray.remote(Node).options(num_cpus=0, scheduling_strategy=where)
-        actor = self._actors[node["NodeID"]] = options.remote(settings, self._hidden, self._capture)
+        actor = self._actors[node["NodeID"]] = options.remote(settings, self._hidden)
         return actor
 
-    def _serve_node(self, node: dict[str, Any]) -> None:
-        for _ in range(STRIKES - 1):
-            held: dict[int, Ticket] = {}
+    def _serve_node(self, node: NodeInfo) -> None:
+        for _ in range(ATTEMPTS - 1):
+            held: dict[int, PendingJob] = {}
             try:
                 return self._feed(self._actors[node["NodeID"]], node, held)
             except self._ray.exceptions.RayError as error:
-                if self.closed:
+                if self.queue.closed:
                     return
                 reason = type(error).__name__
-                self.give_back(list(held.values()))
+                self.queue.put_back(list(held.values()))
                 if not any(n["Alive"] and n["NodeID"] == node["NodeID"] for n in self._ray.nodes()):
                     break
                 self._start_actor(node)
@@ -153,33 +143,30 @@ class RayBackend(Backend):
             if not self._alive:
                 raise HarnessError("every node of the Ray cluster was lost")
 
-    def _feed(self, actor: Any, node: dict[str, Any], held: dict[int, Ticket]) -> None:
-        shipped, numbers = Shipped(), itertools.count()
-        stored: set[str] = set()
+    def _feed(self, actor: Any, node: NodeInfo, held: dict[int, PendingJob]) -> None:
+        encoder, counter = JobEncoder(), itertools.count()
+        stored: dict[FileSpan, FileSpan] = {}
         room = _PER_WORKER * self._workers_on(node)
-        while not self.closed:
-            tickets = self.take(room - len(held), wait=not held)
-            jobs = []
-            for ticket, number in zip(tickets, numbers):
-                held[number] = ticket
-                jobs.append((number, ticket.job.tests.key, *ticket.job[1:]))
-            forget, new = shipped.needed_for(tickets)
-            for tests in new:
-                if "span" in tests.payload and tests.key not in stored:
-                    self._send_row(actor, tests)
-                    stored.add(tests.key)
-            new = [tests._replace(origin="") for tests in new]
-            for number, outcome in self._ray.get(actor.exchange.remote(forget, new, jobs)):
-                self.finish(held.pop(number), outcome)
+        while not self.queue.closed:
+            cancelled = [number for number, each in held.items() if each.future.cancelled()]
+            new = {next(counter): each for each in self.take(room - len(held), wait=not held)}
+            held.update(new)
+            jobs = encoder.encode(self._on_node(each.job, actor, stored) for each in new.values())
+            for number, value in self._ray.get(actor.exchange.remote(list(new), jobs, cancelled)):
+                self.queue.settle(held.pop(number), value)
 
-    def _send_row(self, actor: Any, tests: Tests) -> None:
-        path, offset, size = tests.payload["span"]
-        for at in range(0, size, _CHUNK):
+    def _on_node(self, job: Job, actor: Any, stored: dict[FileSpan, FileSpan]) -> Job:
+        """`job`, with an attachment that is a file's replaced by the node's copy of it."""
+        if not isinstance(span := job.tests.attachment, FileSpan):
+            return job
+        for at in () if span in stored else range(0, span.size, _CHUNK):
             try:
-                chunk = cases.read_span(path, offset + at, min(_CHUNK, size - at))
-            except BadData as error:
+                chunk = FileSpan(span.path, span.offset + at, min(_CHUNK, span.size - at)).read()
+            except BadTestsError as error:
                 raise HarnessError(str(error)) from None
-            self._ray.get(actor.store.remote(tests.key, chunk, at == 0))
+            copy = self._ray.get(actor.store.remote(chunk))
+            stored.setdefault(span, copy._replace(size=span.size))
+        return job._replace(tests=job.tests._replace(attachment=stored[span]))
 
     def interrupt(self) -> None:
         if self._actors and self._ray.is_initialized():
@@ -191,5 +178,5 @@ class RayBackend(Backend):
                 self._ray.kill(actor)
 
 
-def _name(node: dict[str, Any]) -> str:
+def _name(node: NodeInfo) -> str:
     return f"node {node['NodeManagerAddress']} ({node['NodeID'][:8]})"

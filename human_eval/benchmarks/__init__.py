@@ -1,50 +1,145 @@
-"""What a task is: how it is loaded, how a reply becomes a program, and which tests judge it."""
+"""What a task is: the shape of its row, its data set, its prompts, and the judge that it needs."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from ..data import checked_path
-from ..errors import InputError, MissingFileError, UsageError
+from ..errors import InputError, MissingFileError, UsageError, first_few
 from ..inputs import datasets
-from ..settings import Settings
-from . import contest_index, contest_releases, contests, functions
-from .task import Benchmark, Task
+from ..inputs.records import PathLike, line_error, read_problem_rows, read_records
+from ..settings import Settings, TaskSettings, choice
+from ..tables import resolve
+from .task import Benchmark, Published, Task
+
+
+class Family(NamedTuple):
+    """Benchmarks whose rows have one shape. Its module is imported when such a row is met."""
+
+    key: str  # the one that holds a row's tests
+    task: str  # its `Task`, as module:class
+    names: tuple[str, ...] = ()  # of its published sets
+    unless: Callable[[Mapping[str, Any]], bool] | None = None  # a row is another family's after all
+    loader: str | None = None  # in place of `_load_rows`, as module:function
+
+
+def _was_converted(row: Mapping[str, Any]) -> bool:
+    """For the reference, while it kept its old columns."""
+    return "entry_point" in row and "def check(" in str(row.get("test"))
+
+
+# A row belongs to the first family whose key it has.
+FAMILIES = [
+    Family("test_list", "mbpp:MbppTask", ("mbpp", "mbpp+"), unless=_was_converted),
+    Family("test", "humaneval:HumanEvalTask", ("humaneval", "humaneval+")),
+    Family(
+        "public_test_cases",
+        "livecodebench.task:ContestTask",
+        ("livecodebench",),
+        loader="livecodebench.releases:load",
+    ),
+]
+NAMES = tuple(sorted(name for family in FAMILIES for name in family.names))
+DEFAULT = "humaneval"
+
+
+def family_of(row: Mapping[str, Any]) -> Family | None:
+    for family in FAMILIES:
+        if family.key in row and not (family.unless and family.unless(row)):
+            return family
+    return None
+
+
+def task_class(family: Family) -> type[Task]:
+    found: type[Task] = resolve("benchmarks", family.task)
+    return found
+
+
+def task_of(row: Mapping[str, Any]) -> Task:
+    """The task that a row of any benchmark describes. Raises InputError."""
+    if "plus_input" in row:
+        raise InputError(
+            "this is EvalPlus's native format, whose 'test' holds only the base tests. Use "
+            '`benchmark="humaneval+"` or "mbpp+", or the release\'s OriginFmt file'
+        )
+    if (family := family_of(row)) is None:
+        raise InputError(
+            f"the problem has no tests under {' or '.join(repr(each.key) for each in FAMILIES)}. "
+            f"Its keys are: {first_few(list(row), 8)}. See docs/benchmarks.md"
+        )
+    return task_class(family)(row)
+
+
+class TaskCache:
+    """Finds a row's task by its content, since callers edit and rebuild their rows."""
+
+    _MOST = 64 << 20  # characters
+
+    def __init__(self) -> None:
+        self._tasks: dict[object, Task] = {}
+        self._size = 0
+
+    def task_of(self, row: Mapping[str, Any]) -> Task:
+        # Strings are kept as they are, since they remember their hashes.
+        key = tuple((k, v if isinstance(v, str) else repr(v)) for k, v in row.items())
+        if (task := self._tasks.get(key)) is None:
+            if self._size > self._MOST:
+                self._tasks, self._size = {}, 0
+            task = self._tasks[key] = task_of(row)
+            self._size += 10_000 + sum(len(text) for _, text in key)
+        return task
+
+
+def check_name(chosen: TaskSettings) -> None:
+    if chosen.benchmark is not None:
+        choice("benchmark", chosen.benchmark, NAMES)
 
 
 def load(settings: Settings) -> Benchmark:
     """The problems that `settings` select. Raises InputError."""
-    name, path = settings.benchmark, settings.problem_file
+    check_name(settings.tasks)
+    name, path = settings.tasks.benchmark, settings.tasks.problem_file
+    family = next((each for each in FAMILIES if name in each.names), None)
     if path is not None:
-        path = os.path.expanduser(checked_path(path))
+        path = os.path.expanduser(datasets.checked_path(path))
         if not os.path.isfile(path):
-            raise MissingFileError(f"{path}: no such file. --problem_file must be a regular file")
-    if name == "livecodebench" or (path is not None and contest_index.looks_like(path)):
-        if settings.timeout == "auto":
-            raise UsageError("--timeout=auto needs reference solutions. LiveCodeBench has none")
-        benchmark = contest_releases.load(settings, path)
-    elif settings.release or settings.start_date or settings.end_date or settings.difficulty:
+            raise MissingFileError(f"{path}: no such file. `problem_file` must be a regular file")
+        _, row = next(read_records(path, max_record=1 << 30), (0, None))
+        family = (family_of(row) if isinstance(row, dict) else None) or family
+        del row  # it may be very large
+    if family is not None and family.loader is not None:
+        benchmark: Benchmark = resolve("benchmarks", family.loader)(settings.tasks, path)
+    elif settings.tasks != TaskSettings(name, settings.tasks.problem_file):
         raise UsageError(
-            "--release, --start_date, --end_date and --difficulty need --benchmark=livecodebench"
+            '`release`, `start_date`, `end_date` and `difficulty` need `benchmark="livecodebench"`'
         )
     else:
-        benchmark = functions.load(path or datasets.obtain(name or "humaneval"), path is None)
+        benchmark = _load_rows(path or datasets.obtain(name or DEFAULT), by_name=path is None)
     if not benchmark.tasks:
         raise InputError(f"{path}: the file holds no problems")
     if name not in (None, benchmark.name.removesuffix("-custom")):
-        raise UsageError(f"{path} is not the published {name}. Leave out --benchmark to use it")
+        raise UsageError(f"{path} is not the published {name}. Leave out `benchmark` to use it")
+    if settings.judging.timeout == "auto":
+        next(iter(benchmark.tasks.values())).require_solutions()
     return benchmark
 
 
-def _is_contest(problem: Mapping[str, Any]) -> bool:
-    return "question_id" in problem and not problem.keys() & {"test", "test_list", "entry_point"}
-
-
-def task_of(problem: Mapping[str, Any]) -> Task:
-    """The task that a row of any benchmark describes. Raises InputError."""
-    return contests.task_of(problem) if _is_contest(problem) else functions.task_of(problem)
+def _load_rows(path: PathLike, by_name: bool) -> Benchmark:
+    tasks: dict[str, Task] = {}
+    sha256, known = datasets.sha256_of(path), Published()
+    name = next((n for n, source in datasets.SOURCES.items() if source.sha256 == sha256), "custom")
+    for line, row in read_problem_rows(path):
+        try:
+            task = tasks[str(row["task_id"])] = task_of(row)
+        except InputError as error:
+            raise line_error(path, line, str(error)) from None
+        known = task.published.get(name, known)
+        task.timeout = known.timeout or task.timeout
+    standard = set(map(str, known.split or tasks))
+    if by_name:
+        tasks = {key: task for key, task in tasks.items() if key in standard}
+    return Benchmark(name, tasks, [str(path)], sha256, standard, known.faults)
 
 
 def extract_code(reply: str, problem: Mapping[str, Any]) -> str:
@@ -54,8 +149,5 @@ def extract_code(reply: str, problem: Mapping[str, Any]) -> str:
     """
     if not isinstance(problem, Mapping):
         raise InputError(f"{problem!r} is not a problem's row. Pass one from read_problems()")
-    if _is_contest(problem):
-        task: Task = contests.ContestTask({"private_test_cases": "", **problem})
-    else:
-        task = functions.task_of({"test": "", **problem})
-    return task.extract(reply, "official").code
+    no_tests = {"private_test_cases": ""} if family_of(problem) else {"test": ""}
+    return task_of({**no_tests, **problem}).extract(reply, "official").code

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import collections
+import hashlib
+import json
 import marshal
 import os
 import tempfile
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..errors import IncompleteError, InputError, note, some
-from ..inputs.records import PathLike, bad, read_records
-from .contests import ContestTask
+from ..errors import IncompleteError, InputError, first_few, note
+from ..inputs.records import PathLike, Row, line_error, read_records
+from ..settings import JudgingSettings
 from .task import Benchmark, Task
 
 _TEXT_KEYS = "completion", "solution", "code"
@@ -20,12 +22,19 @@ _BATCH = 1 << 20  # characters
 
 class Sample(NamedTuple):
     task: Task
-    row: dict[str, Any]  # as the user gave it
+    row: Row  # as the user gave it
     code: str | None  # the program to run; None for a null completion
     steps: tuple[str, ...] | None  # what the extractor did, if it ran
 
+    @property
+    def extraction(self) -> Row:
+        """The keys that results and details gain when the extractor ran."""
+        if self.steps is None:
+            return {}
+        return {"extracted_code": self.code, "extraction_steps": list(self.steps)}
 
-def text_of(row: dict[str, Any]) -> tuple[str, str | None]:
+
+def text_of(row: Row) -> tuple[str, str | None]:
     """The key that holds a row's text, and the text."""
     for key in _TEXT_KEYS:
         if key in row:
@@ -33,28 +42,22 @@ def text_of(row: dict[str, Any]) -> tuple[str, str | None]:
                 kind = type(row[key]).__name__
                 raise InputError(f"{key!r} is a {kind}, not text. Write one row for each sample")
             return key, row[key]
-    raise InputError(f"the row has no 'completion'. Its keys are: {some(list(row), 8)}")
+    raise InputError(f"the row has no 'completion'. Its keys are: {first_few(list(row), 8)}")
 
 
-def reply_of(row: dict[str, Any]) -> str:
+def reply_of(row: Row) -> str:
     """What the model wrote. A generated row keeps that beside the code taken from it."""
     reply = row.get("reply")
     return reply if isinstance(reply, str) else text_of(row)[1] or ""
 
 
-def sample_of(task: Task, row: dict[str, Any], extract: bool, judge: str) -> Sample:
+def sample_of(task: Task, row: Row, judging: JudgingSettings | None = None) -> Sample:
     key, text = text_of(row)
     if text is None:
         return Sample(task, row, None, None)
-    # LiveCodeBench's own files hold finished code, in which its rule would find nothing.
-    if extract and (key == "completion" or not isinstance(task, ContestTask)):
-        return Sample(task, row, *task.extract(text, judge))
-    if key == "code" and task.style == "function":
-        raise InputError(
-            "'code' may or may not include the prompt. Rename it 'completion' if it follows the "
-            "prompt, or 'solution' if it is a whole program"
-        )
-    return Sample(task, row, task.program(text, whole=key != "completion"), None)
+    if judging and judging.extract and task.may_be_a_reply(key):
+        return Sample(task, row, *task.extract(text, judging.judge))
+    return Sample(task, row, task.program(text, key), None)
 
 
 def _rows(path: PathLike, benchmark: Benchmark) -> Iterator[tuple[int, Any]]:
@@ -68,7 +71,7 @@ def _rows(path: PathLike, benchmark: Benchmark) -> Iterator[tuple[int, Any]]:
             continue
         others += 1
         if lists or not isinstance(record, dict):
-            raise bad(path, line, "expected an object with 'task_id' and 'completion'")
+            raise line_error(path, line, "expected an object with 'task_id' and 'completion'")
         if isinstance(record.get("code_list"), list):
             for code in record["code_list"]:
                 yield line, {"question_id": record.get("question_id"), "solution": code}
@@ -81,37 +84,39 @@ def _rows(path: PathLike, benchmark: Benchmark) -> Iterator[tuple[int, Any]]:
         )
 
 
-def task_id_of(row: dict[str, Any]) -> Any:
+def task_id_of(row: Row) -> Any:
     task_id = row.get("task_id", row.get("question_id"))
     if type(task_id) not in (str, int, float):
-        raise InputError(f"the row has no 'task_id'. Its keys are: {some(list(row), 8)}")
+        raise InputError(f"the row has no 'task_id'. Its keys are: {first_few(list(row), 8)}")
     return task_id
 
 
 class SampleFile:
     """A checked copy of the samples, kept on disk. It can be read often, one pass at a time."""
 
-    def __init__(self, path: PathLike, benchmark: Benchmark, extract: bool, judge: str) -> None:
+    def __init__(
+        self, path: PathLike, benchmark: Benchmark, judging: JudgingSettings | None = None
+    ) -> None:
         self.path, self.benchmark = os.fspath(path), benchmark
         self.counts: collections.Counter[str] = collections.Counter()
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._sizes: list[int] = []
         try:
-            self._read(extract, judge)
+            self._read(judging)
         except BaseException:
             self.close()
             raise
 
-    def _read(self, extract: bool, judge: str) -> None:
-        batch, size, nulls, twofold = [], 0, 0, 0
+    def _read(self, judging: JudgingSettings | None) -> None:
+        batch, size, nulls, ambiguous = [], 0, 0, 0
         for line, row in _rows(self.path, self.benchmark):
             try:
-                sample = sample_of(self.benchmark.find(task_id_of(row)), row, extract, judge)
+                sample = sample_of(self.benchmark.find(task_id_of(row)), row, judging)
             except InputError as error:
-                raise bad(self.path, line, str(error)) from None
+                raise line_error(self.path, line, str(error)) from None
             key = str(sample.task.id)
             self.counts[key] += 1
-            twofold += "completion" in row and "solution" in row
+            ambiguous += "completion" in row and "solution" in row
             nulls += sample.code is None
             batch.append(marshal.dumps((key, *sample[1:])))
             size += len(batch[-1])
@@ -121,8 +126,8 @@ class SampleFile:
         self._sizes.append(self._spool.write(marshal.dumps(batch)))
         if not self.counts:
             raise InputError(f"{self.path}: the file holds no samples. Was it written in full?")
-        if twofold:
-            note(f"{twofold} rows hold both 'completion' and 'solution'. 'completion' is scored")
+        if ambiguous:
+            note(f"{ambiguous} rows hold both 'completion' and 'solution'. 'completion' is scored")
         if nulls:
             note(f"{nulls} of {len(self)} completions are null. Each counts as a failure")
 
@@ -132,11 +137,17 @@ class SampleFile:
         if missing and not ignore_incomplete:
             raise IncompleteError(
                 f"Some problems are not attempted. {self.path} has no sample for {len(missing)} of "
-                f"{total} tasks: {some(missing)}. To score the rest, pass --ignore_incomplete"
+                f"{total} tasks: {first_few(missing)}. `ignore_incomplete=True` scores the rest"
             )
         if missing:
             whose = f"{self.benchmark.name}, such as {next(iter(self.counts))}"
             note(f"scoring {len(self.counts)} of {total} tasks of {whose}. The rest have no sample")
+
+    def digest(self) -> str:
+        running = hashlib.sha256()
+        for sample in self:
+            running.update(json.dumps(sample.row).encode() + b"\n")
+        return running.hexdigest()
 
     def __len__(self) -> int:
         return sum(self.counts.values())

@@ -5,36 +5,119 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Union
 
-from ..errors import InputError
+from ..errors import InputError, UsageError
+from ..extraction.replies import Extracted
+from ..judges.job import Details, Tests
+from ..verdict import Verdict
+from .prompts import Template
+
+Problem = Union[Mapping[str, Any], str, int]  # a row, or a task's id
+Facts = list[tuple[str, str]]  # the labels and texts that explain a failure
 
 
-class Program(NamedTuple):
-    code: str  # all that runs before the tests
-    steps: tuple[str, ...] = ()  # what the extractor did
+class Published(NamedTuple):
+    """What is known of a published set, beyond its rows."""
+
+    split: range | None = None  # the ids that its name stands for, if not all
+    timeout: float | None = None
+    faults: Mapping[str, str] = {}  # by id, what is wrong with a task
 
 
 class Task:
+    """A subclass is made from a row, raising InputError if it cannot, and sets the first three.
+
+    The defaults suit a task whose answer is a whole program.
+    """
+
     id: str | int
-    style: str  # which of a template's texts suits it
-    fields: dict[str, str]  # what a template may mention
-    timeout: float
+    tests: Tests
+    fields: dict[str, str]  # what a template may mention: by default, "prompt"
+    timeout = 3.0
     solution: str | None = None  # a whole program
-    stop: tuple[str, ...]  # where a base model's completion ends
-    tests: Any
+    aliases: tuple[str, ...] = ()  # other spellings of the id, in lower case
 
-    def program(self, text: str, whole: bool) -> str:
-        """The code to run, from a completion or from what claims to be a whole program."""
+    published: ClassVar[Mapping[str, Published]] = {}  # by name
+    has_solutions: ClassVar[bool] = True
+    has_public_tests: ClassVar[bool] = False
+    prompt_is_code: ClassVar[bool] = False
+
+    style = "program"  # which of a template's texts suits it
+    templates: ClassVar[Mapping[str, Template]] = {  # by mode
+        "chat": Template(
+            None, {style: "{prompt}\n\nWrite it in Python, in one fenced code block."}
+        ),
+        "completion": Template(None, {style: '"""\n{prompt}\n"""\n'}),
+    }
+    required_fields: tuple[str, ...] = ("prompt",)  # which a user's template must mention
+    stop: tuple[str, ...] = ()  # where a base model's completion ends
+    sample_key = "completion"  # what a generated row holds its code under
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
         raise NotImplementedError
 
-    def extract(self, reply: str, judge: str) -> Program:
-        raise NotImplementedError
+    def program(self, text: str, key: str = "completion") -> str:
+        """The code to run, from the text that a sample holds under `key`."""
+        return text
+
+    def may_be_a_reply(self, key: str) -> bool:
+        return True
+
+    def extract(self, reply: str, judge: str) -> Extracted:
+        from ..extraction.code import extract_script
+
+        return extract_script(reply, None)
 
     def runnable(self, code: str) -> str:
         """`code` as a file that can be run by itself."""
-        raise NotImplementedError
+        return code
+
+    def explain(self, code: str, verdict: Verdict) -> Facts:
+        """Why `code` failed, from a run in the mode "explain"."""
+        return []
+
+    def explain_stored(self, details: Details) -> Facts | None:
+        """The same from a run folder's details, or None if the sample must run again."""
+        return None
+
+    def public_tests(self) -> list[Tests]:
+        """Each test that a model may be shown, by itself."""
+        return []
+
+    def repair_fields(self, code: str, verdicts: list[Verdict]) -> dict[str, str]:
+        """`fields`, for asking again when `code` has these verdicts on the public tests."""
+        return self.fields
+
+    def require_solutions(self) -> None:
+        if not self.has_solutions:
+            raise UsageError('`timeout="auto"` needs reference solutions, and this set has none')
+
+
+class NativeResults:
+    """What a run folder holds in a benchmark's own formats. By default, nothing."""
+
+    def __init__(self, benchmark: Benchmark) -> None:
+        self.benchmark = benchmark
+
+    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
+        pass
+
+    def files(self) -> dict[str, object]:
+        """JSON values, by file name."""
+        return {}
+
+    def summary(self) -> dict[str, object]:
+        """More keys for summary.json."""
+        return {}
+
+
+def tests_of(task: Task, kind: str, payload: Mapping[str, Any]) -> Tests:
+    """Tests for the judge of that `kind`. `payload` holds JSON values."""
+    key = digest({**payload, "reference": task.solution})
+    return Tests(kind, key, f"task {task.id}", payload, solution=task.solution)
 
 
 def digest(value: object) -> str:
@@ -56,7 +139,8 @@ class Benchmark:
     files: list[str]
     sha256: str
     standard: set[str]  # the ids that the name stands for; empty if the files hold only some
-    faults: dict[str, str] = field(default_factory=dict)  # published tasks known to be wrong
+    faults: Mapping[str, str] = field(default_factory=dict)  # published tasks known to be wrong
+    native_results: type[NativeResults] = NativeResults
     _aliases: dict[str, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     def find(self, task_id: object) -> Task:
@@ -68,8 +152,7 @@ class Benchmark:
         if not self._aliases:
             aliases: dict[str, list[Task]] = {}
             for task in self.tasks.values():
-                prefixed = [f"mbpp/{task.id}"] if task.style == "program" else []
-                for spelling in dict.fromkeys(_spellings(task.id) + prefixed):
+                for spelling in dict.fromkeys([*_spellings(task.id), *task.aliases]):
                     aliases.setdefault(spelling, []).append(task)
             self._aliases = aliases
         matches = self._aliases.get(_spellings(task_id)[0], [])
@@ -80,6 +163,6 @@ class Benchmark:
             raise InputError(
                 f"unknown task {task_id!r}. The problems in use are {len(self.tasks)} of "
                 f"{self.name}, from {next(iter(self.tasks))} to {next(reversed(self.tasks))}. Did "
-                "you mean to pass --problem_file, --benchmark or other filters?"
+                "you mean to pass `problem_file`, `benchmark` or other filters?"
             )
         return matches[0]

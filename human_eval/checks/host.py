@@ -9,9 +9,11 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..evaluator import Evaluator
+from ..backends.protocol import Host
+from ..engine.engine import Engine
+from ..settings import Settings
 
 _PROBLEM = {
     "prompt": "def probe():\n",
@@ -53,24 +55,22 @@ def _attempts(folder: Path, stack: contextlib.ExitStack) -> dict[str, str]:
     return attempts
 
 
-def examine(isolation: str) -> tuple[dict[str, Any], list[Finding]]:
+def examine(isolation: str) -> tuple[Host, list[Finding]]:
     """What the host offers, and what the probes found."""
     os.environ[_CANARY] = "canary"
     with contextlib.ExitStack() as stack:
         stack.callback(os.environ.pop, _CANARY)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         settings = {"isolation": isolation, "memory_limit": _MEMORY, "timeout": 20}
-        evaluator = stack.enter_context(Evaluator(**settings))
-        host = evaluator._open().host
-        return host, list(_findings(evaluator, _attempts(folder, stack), host))
+        engine = stack.enter_context(contextlib.closing(Engine(Settings.of(settings))))
+        host = engine.start().host
+        return host, list(_findings(engine, _attempts(folder, stack), host))
 
 
-def _findings(
-    evaluator: Evaluator, attempts: dict[str, str], host: dict[str, Any]
-) -> Iterator[Finding]:
+def _findings(engine: Engine, attempts: dict[str, str], host: Host) -> Iterator[Finding]:
     def probe(claim: str, line: str, *wanted: str) -> Finding:
         body = f"    import socket, os, {os.name} as system\n    {line}\n    return 1\n"
-        verdict = evaluator.check(_PROBLEM, body)
+        verdict = engine.check(engine.job_for(_PROBLEM, body))
         holds = verdict.details.get("error") in wanted or verdict.kind in wanted
         return Finding(claim, holds, verdict.result)
 

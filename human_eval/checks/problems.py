@@ -7,33 +7,32 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..benchmarks.samples import Sample
 from ..benchmarks.task import Benchmark, Task
-from ..evaluator import Evaluator
+from ..engine.engine import Engine
+from ..settings import Settings
+
+_PASSES = "an empty answer passes"
 
 
 def _empty_answer(task: Task) -> str:
-    prompt = task.program("", whole=False)
+    prompt = task.program("")
     return prompt + ("\n" + " " * 16 + "pass") * prompt.rstrip().endswith(":")
 
 
 def misbehaving(**settings: Any) -> tuple[Benchmark, list[tuple[str, str]]]:
     """The set, and a task id with a complaint for each thing that is wrong."""
-    with contextlib.closing(Evaluator(**settings)) as evaluator:
-        benchmark = evaluator._problems()
+    with contextlib.closing(Engine(Settings.of(settings))) as engine:
+        benchmark = engine.benchmark
         trials = [
-            (Sample(task, {}, code, None), should_pass)
+            (task, code, should_pass)
             for task in benchmark.tasks.values()
             for code, should_pass in ((task.solution, True), (_empty_answer(task), False))
             if code is not None
         ]
-        verdicts = evaluator._run_many(evaluator._job(sample) for sample, _ in trials)
+        verdicts = engine.check_many(engine.job(task, code) for task, code, _ in trials)
         complaints = [
-            (
-                str(sample.task.id),
-                f"its own solution: {verdict.result}" if should_pass else "an empty answer passes",
-            )
-            for verdict, (sample, should_pass) in zip(tqdm(verdicts, total=len(trials)), trials)
+            (str(task.id), f"its own solution: {verdict.result}" if should_pass else _PASSES)
+            for verdict, (task, _, should_pass) in zip(tqdm(verdicts, total=len(trials)), trials)
             if verdict.passed != should_pass
         ]
     return benchmark, complaints

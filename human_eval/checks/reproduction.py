@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 from collections.abc import Iterator
-from typing import Any
+from contextlib import closing
 
 from tqdm import tqdm
 
 from ..benchmarks.samples import SampleFile
 from ..benchmarks.task import digest
-from ..errors import InputError, note, some
+from ..errors import InputError, first_few, note
 from ..evaluation import pass_at_k
-from ..evaluator import Evaluator
 from ..inputs.datasets import sha256_of
 from ..reports.loading import Run
 from ..runs import fingerprint
@@ -23,34 +21,28 @@ from ..runs.folder import SAMPLES
 def differences(run: Run) -> list[str]:
     """Each way in which the folder's claims and what is found now differ. It changes no file."""
     if not run.manifest:
-        raise InputError(f"{run.name} is not a run folder. Make one with --out_dir")
+        raise InputError(f"{run.name} is not a run folder. Make one with `out_dir`")
     claimed = run.results.get("datasetHash")
     if run.benchmark.sha256 != claimed:
         found = f"{run.benchmark.files[0]} has {run.benchmark.sha256}"
         return [f"datasetHash: results.json has {claimed}, but {found}"]
-    with contextlib.closing(Evaluator(**run.settings)) as evaluator:
-        settings = evaluator._settings
-        samples = SampleFile(run.path / SAMPLES, run.benchmark, settings.extract, settings.judge)
-        with contextlib.closing(samples):
-            claims = list(_fingerprints(run, evaluator, samples))
-            verdicts = _verdicts(run, evaluator, samples)
+    with closing(SampleFile(run.path / SAMPLES, run.benchmark, run.settings.judging)) as samples:
+        claims, verdicts = list(_fingerprints(run, samples)), _verdicts(run, samples)
     claims += _scores(run, verdicts)
     before = {key: [entry.passed for entry in entries] for key, entries in run.tasks.items()}
     changed = [key for key in {**before, **verdicts} if before.get(key) != verdicts.get(key)]
-    return [f"verdicts: those of {some(changed, 20)} are not reproduced"] * bool(changed) + [
+    return [f"verdicts: those of {first_few(changed, 20)} are not reproduced"] * bool(changed) + [
         f"{name}: the folder has {stored}, but it is {found}"
         for name, stored, found in claims
         if stored != found
     ]
 
 
-def _fingerprints(
-    run: Run, evaluator: Evaluator, samples: SampleFile
-) -> Iterator[tuple[str, Any, Any]]:
+def _fingerprints(run: Run, samples: SampleFile) -> Iterator[tuple[str, object, object]]:
     # As the run was made, and not as it is being checked.
-    settings, stored = copy.copy(evaluator._settings), run.manifest["settings"]
+    settings = run.settings._replace(host=copy.copy(run.settings.host))
     for name in ("isolation", "allow_read", "backend", "boxer_image"):
-        setattr(settings, name, stored[name])
+        setattr(settings.host, name, run.manifest["settings"][name])
     generation = run.manifest["generation"]
     inputs = fingerprint.inputs(run.benchmark, settings, samples.counts, generation)
     decoding = fingerprint.decoding_of(each.row for each in samples) if generation else "unknown"
@@ -65,19 +57,19 @@ def _fingerprints(
     yield "samples_sha256", run.summary.get("samples_sha256"), sha256_of(run.path / SAMPLES)
 
 
-def _verdicts(run: Run, evaluator: Evaluator, samples: SampleFile) -> dict[str, list[bool]]:
-    python = evaluator._open(run.files).host["python"]
-    if python != run.summary.get("python"):
-        note(f"the run used Python {run.summary.get('python')}, and this is {python}")
+def _verdicts(run: Run, samples: SampleFile) -> dict[str, list[bool]]:
     keys = [str(sample.task.id) for sample in samples]
-    verdicts = evaluator._run_many(map(evaluator._job, samples))
     found: dict[str, list[bool]] = {}
-    for verdict, key in zip(tqdm(verdicts, total=len(keys)), keys):
-        found.setdefault(key, []).append(verdict.passed)
+    with closing(run.engine()) as engine:
+        if (python := engine.start().host["python"]) != run.summary.get("python"):
+            note(f"the run used Python {run.summary.get('python')}, and this is {python}")
+        verdicts = engine.check_many(engine.job(sample.task, sample.code) for sample in samples)
+        for verdict, key in zip(tqdm(verdicts, total=len(keys)), keys):
+            found.setdefault(key, []).append(verdict.passed)
     return found
 
 
-def _scores(run: Run, verdicts: dict[str, list[bool]]) -> Iterator[tuple[str, Any, Any]]:
+def _scores(run: Run, verdicts: dict[str, list[bool]]) -> Iterator[tuple[str, object, object]]:
     totals, correct = ({key: count(verdicts[key]) for key in verdicts} for count in (len, sum))
     scores = pass_at_k(totals, correct, [1, *run.stored_k])
     yield "score", run.results.get("score"), scores["pass@1"]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from json import dumps
 from typing import Any
 
-from ..errors import UsageError, printable, some
+from ..errors import UsageError, first_few, printable
+from ..inputs.records import Document
 from ..reports import html as page
 from ..reports.comparison import compare
 from ..reports.loading import Run
@@ -13,7 +14,7 @@ from .parsing import Command
 from .report import interval_of
 
 
-def _lines(document: dict[str, Any]) -> Iterator[str]:
+def _lines(document: Document) -> Iterator[str]:
     for report in document["runs"]:
         score = report["scores"]["pass@1"]
         yield f"pass@1 {score['value']:>6.1%}  ({interval_of(score)})  {report['run']}"
@@ -30,7 +31,7 @@ def _lines(document: dict[str, Any]) -> Iterator[str]:
         )
         for side in "ba":
             flipped = pair[f"better_in_{side}"]
-            yield f"  better in {pair[side]} ({len(flipped)}): {some(flipped, 20) or 'none'}"
+            yield f"  better in {pair[side]} ({len(flipped)}): {first_few(flipped, 20) or 'none'}"
         for caveat in pair["caveats"]:
             yield f"  note: {caveat}"
 

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 from ..checks.host import examine
 from ..errors import printable
+from ..settings import HostSettings
 from .parsing import Command
 
 
-def run(isolation: str = "auto") -> int:
+def run(isolation: str = HostSettings.isolation) -> int:
     host, findings = examine(isolation)
     landlock = f"version {host['landlock']}" if host["landlock"] else "off"
     seccomp = "on" if host["seccomp"] else "off"

@@ -15,21 +15,13 @@ def run(**given: Any) -> None:
 
 
 _CLASSIC = ["k", "n_workers", "timeout", "problem_file", "ignore_incomplete"]
-_MORE = [
-    "output",
-    "extract",
-    "dedupe",
-    *flags.PROBLEMS,
-    *flags.JUDGING,
-    *flags.RUNNING,
-    *flags.FOLDER,
-]
+_MORE = ["output", "extract", "dedupe", *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING]
 COMMAND = Command(
     run,
     "Judge each completion in SAMPLE_FILE (JSON Lines with task_id and completion), write "
     "SAMPLE_FILE_results.jsonl, and print pass@k.",
     ["sample_file"],
-    list(dict.fromkeys(_CLASSIC + _MORE)),
+    list(dict.fromkeys([*_CLASSIC, *_MORE, *flags.FOLDER])),
     by_position=len(_CLASSIC),
     letters="skntp",
     resumes=True,

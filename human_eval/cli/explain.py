@@ -3,9 +3,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import UsageError, printable
+from ..judges.compiling import lines_of
 from ..reports.explanation import explain
 from ..reports.loading import Run
-from ..sandbox.instrument import lines_of
 from ..settings import whole
 from . import flags
 from .parsing import Command

@@ -2,131 +2,127 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import NamedTuple
+
+from .. import benchmarks
+from ..generation import settings as generation
+from ..settings import DEFAULT_K, GROUPS, JudgingSettings
 
 
 class Flag(NamedTuple):
     value: str  # what follows it; empty for a switch
-    default: str
     help: str
+    default: str = ""  # in words, where the setting's own default would not tell
 
 
 PROBLEMS = {
-    "benchmark": Flag(
-        "NAME", "humaneval", "One of humaneval, humaneval+, mbpp, mbpp+ and livecodebench."
-    ),
+    "benchmark": Flag("NAME", f"One of {', '.join(benchmarks.NAMES)}.", benchmarks.DEFAULT),
     "problem_file": Flag(
         "FILE",
-        "the benchmark's own",
         "Read the problems from this file, whose shape tells what kind they are.",
+        "the benchmark's own",
     ),
-    "release": Flag(
-        "NAME", "release_latest", "LiveCodeBench files to use: release_vN, vN or vA_vB."
-    ),
-    "start_date": Flag("YYYY-MM-DD", "none", "Keep LiveCodeBench problems from this day on."),
-    "end_date": Flag(
-        "YYYY-MM-DD", "none", "Keep LiveCodeBench problems up to the start of this day."
-    ),
+    "release": Flag("NAME", "LiveCodeBench files to use: release_vN, vN or vA_vB.", "all"),
+    "start_date": Flag("YYYY-MM-DD", "Keep LiveCodeBench problems from this day on."),
+    "end_date": Flag("YYYY-MM-DD", "Keep LiveCodeBench problems up to the start of this day."),
     "difficulty": Flag(
-        "LIST", "all", "Keep LiveCodeBench problems of these levels: easy, medium, hard."
+        "LIST", "Keep LiveCodeBench problems of levels easy, medium or hard.", "all"
     ),
 }
 JUDGING = {
     "timeout": Flag(
         "SECONDS",
-        "3 for HumanEval; each benchmark has its own",
         "A sample's time limit, or auto to scale it from each task's reference solution.",
+        "3 for HumanEval; each benchmark has its own",
     ),
     "judge": Flag(
         "NAME",
-        "official",
         "official gives the benchmark's own verdicts; strict cannot be fooled by the sample.",
     ),
-    "memory_limit": Flag("SIZE", "4GiB", "The memory that a sample may use."),
+    "memory_limit": Flag(
+        "SIZE", "The memory that a sample may use.", f"{JudgingSettings.memory_limit >> 30}GiB"
+    ),
 }
 RUNNING = {
     "n_workers": Flag(
         "N",
-        "the usable cores, and at least 4",
         "How many samples are judged at once; with Ray, on each node.",
+        "the usable cores, and at least 4",
     ),
     "isolation": Flag(
         "LEVEL",
-        "auto",
         "auto uses the confinement that the host offers, kernel insists on all of it, and "
         "guard is the reference's level.",
     ),
-    "allow_read": Flag("PATH", "none", "Let samples read this file or folder. It may be repeated."),
-    "backend": Flag("NAME", "local", "Where samples run: local, ray or boxer."),
-    "ray_address": Flag(
-        "ADDRESS", "a running cluster, or else a new local one", "The Ray cluster."
-    ),
-    "boxer_url": Flag("URL", "http://localhost:8080", "The Boxer server."),
-    "boxer_image": Flag(
-        "IMAGE", "python:3.12-slim", "The container image that Boxer runs samples in."
-    ),
+    "allow_read": Flag("PATH", "Let samples read this file or folder. It may be repeated."),
+    "backend": Flag("NAME", "Where samples run: local, ray or boxer."),
+    "ray_address": Flag("ADDRESS", "The Ray cluster.", "a running one, or else a new local one"),
+    "boxer_url": Flag("URL", "The Boxer server."),
+    "boxer_image": Flag("IMAGE", "The container image that Boxer runs samples in."),
 }
 FOLDER = {
     "out_dir": Flag(
         "DIR",
-        "results for run; otherwise none",
         "Write a run folder here, with details and fingerprints.",
+        f"{generation.RUN_FOLDER} for run; otherwise none",
     ),
-    "overwrite": Flag(
-        "", "False", "Replace an earlier run that has finished, or that had other settings."
-    ),
+    "overwrite": Flag("", "Replace an earlier run that has finished, or that had other settings."),
     "harness_url": Flag(
-        "URL", "the installed commit, if known", "The link to this harness that results.json gives."
+        "URL", "The link to this harness that results.json gives.", "the installed commit, if known"
     ),
 }
 MODEL = {
-    "model": Flag("NAME", "o3-mini", "The model to ask."),
+    "model": Flag("NAME", "The model to ask.", generation.DEFAULT_MODEL),
     "base_url": Flag(
         "URL",
-        "OPENAI_BASE_URL, or else OpenAI's",
         "Any OpenAI-compatible server. The key comes from OPENAI_API_KEY or .env.",
+        "OPENAI_BASE_URL, or else OpenAI's",
     ),
     "model_command": Flag(
-        "CMD",
-        "none",
-        "In place of a server, a shell command that reads a prompt and prints a completion.",
+        "CMD", "In place of a server, a shell command that reads a prompt and prints a completion."
     ),
     "mode": Flag(
         "NAME",
-        "chat",
-        "chat gives an instruction and extracts the code; "
-        "completion gives a base model the bare prompt.",
+        "chat gives an instruction and extracts the code; completion gives the bare prompt.",
     ),
-    "prompt_template": Flag("FILE", "the built-in wording", "Your own wording of the prompt."),
-    "max_problems": Flag("N", "all", "Use only the first N problems."),
-    "n_samples": Flag("N", "1", "Samples for each problem."),
-    "temperature": Flag("NUMBER", "0", "The sampling temperature."),
-    "top_p": Flag("NUMBER", "the server's", "The share of probability to sample from."),
+    "prompt_template": Flag("FILE", "Your own wording of the prompt.", "the built-in wording"),
+    "max_problems": Flag("N", "Use only the first N problems.", "all"),
+    "n_samples": Flag("N", "Samples for each problem."),
+    "temperature": Flag("NUMBER", "The sampling temperature.", "0"),
+    "top_p": Flag("NUMBER", "The share of probability to sample from.", "the server's"),
     "max_tokens": Flag(
-        "N", "the server's in chat mode; 1024 in completion mode", "The longest reply."
+        "N",
+        "The longest reply.",
+        f"the server's in chat mode; {generation.COMPLETION_MAX_TOKENS} in completion mode",
     ),
-    "seed": Flag("N", "none", "The seed of a problem's first sample. Each later one adds 1."),
-    "workers": Flag("N", "8", "How many requests to the model are under way at once."),
+    "seed": Flag("N", "The seed of a problem's first sample. Each later one adds 1."),
+    "workers": Flag("N", "How many requests to the model are under way at once."),
 }
 OTHERS = {
-    "k": Flag("LIST", "1,10,100", "The k values of pass@k."),
-    "extract": Flag("", "False", "Take the code out of chat replies, fences and prose first."),
-    "dedupe": Flag("", "True", "Run identical samples of a task once. --dedupe=False runs each."),
-    "ignore_incomplete": Flag(
-        "", "False", "Score the tasks that have samples, though others have none."
-    ),
+    "k": Flag("LIST", "The k values of pass@k.", ",".join(map(str, DEFAULT_K))),
+    "extract": Flag("", "Take the code out of chat replies, fences and prose first."),
+    "dedupe": Flag("", "Run identical samples of a task once. --dedupe=False runs each."),
+    "ignore_incomplete": Flag("", "Score the tasks that have samples, though others have none."),
     "output": Flag(
-        "FILE", "SAMPLE_FILE_results.jsonl; for generate, samples.jsonl", "The file to write."
+        "FILE",
+        "The file to write.",
+        f"SAMPLE_FILE_results.jsonl; for generate, {generation.SAMPLE_FILE}",
     ),
     "repair_turns": Flag(
-        "N",
-        "0",
-        "Show the model its failed public LiveCodeBench tests, and ask again up to N times.",
+        "N", "Show the model its failed public LiveCodeBench tests, and ask again up to N times."
     ),
-    "sample": Flag("N", "the first that failed", "Which of the task's samples, counted from 0."),
-    "json": Flag("", "False", "Print JSON, for scripts."),
-    "html": Flag("FILE", "none", "Also write a self-contained web page."),
+    "sample": Flag("N", "Which of the task's samples, counted from 0.", "the first that failed"),
+    "json": Flag("", "Print JSON, for scripts."),
+    "html": Flag("FILE", "Also write a self-contained web page."),
 }
 # For running a stored sample again. A run folder records all but the last two.
 RERUN = ["benchmark", "problem_file", "timeout", "judge", "isolation", "allow_read"]
 ALL = {**PROBLEMS, **JUDGING, **RUNNING, **FOLDER, **MODEL, **OTHERS}
+
+
+def default_of(name: str) -> str:
+    groups = *GROUPS, generation.GenerationSettings
+    own = {each.name: each.default for group in groups for each in dataclasses.fields(group)}
+    default = own.get(name, None if ALL[name].value else False)
+    return ALL[name].default or ("none" if default in (None, ()) else str(default))

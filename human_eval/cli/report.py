@@ -5,6 +5,7 @@ from json import dumps
 from typing import Any
 
 from ..errors import note, printable
+from ..inputs.records import Document
 from ..reports import html as page
 from ..reports import scores
 from ..reports.kinds import LABELS
@@ -18,13 +19,13 @@ def interval_of(score: dict[str, float]) -> str:
     return f"{score['low']:.1%} to {score['high']:.1%}"
 
 
-def breakdown_lines(report: dict[str, Any]) -> Iterator[str]:
-    for table in ("by_difficulty", "by_platform"):
-        for name, group in report.get(table, {}).items():
+def breakdown_lines(report: Document) -> Iterator[str]:
+    for table in (name for name in report if name.startswith("by_")):
+        for name, group in report[table].items():
             yield f"  {printable(name):<12}{group['pass@1']:>7.1%}  of {group['tasks']} tasks"
 
 
-def _lines(report: dict[str, Any]) -> Iterator[str]:
+def _lines(report: Document) -> Iterator[str]:
     tasks = f"{report['tasks']} task" + "s" * (report["tasks"] > 1)
     yield "{run}: {passed} of {samples} samples passed, on {0}\n".format(tasks, **report)
     yield f"{'':<10}{'score':>7}{'std. error':>12}   95% interval"

@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..generation import runs
+from ..generation.settings import RUN_FOLDER
 from ..reports import scores
 from ..reports.loading import Run
 from . import flags
@@ -10,7 +11,7 @@ from .parsing import Command
 from .report import breakdown_lines, interval_of
 
 
-def run(out_dir: str = "results", **given: Any) -> None:
+def run(out_dir: str = RUN_FOLDER, **given: Any) -> None:
     summary = runs.run(out_dir=out_dir, **given)
     report = scores.report(Run(out_dir))
     for line in breakdown_lines(report):
@@ -22,19 +23,11 @@ def run(out_dir: str = "results", **given: Any) -> None:
         print(f"  95% interval: {interval_of(score)}")
 
 
+_JUDGING = [*flags.JUDGING, "dedupe", *flags.RUNNING]
 COMMAND = Command(
     run,
     "Ask a model for samples, score them as they come, and write a run folder.",
     [],
-    [
-        *flags.MODEL,
-        "repair_turns",
-        *flags.PROBLEMS,
-        *flags.FOLDER,
-        "k",
-        *flags.JUDGING,
-        "dedupe",
-        *flags.RUNNING,
-    ],
+    [*flags.MODEL, "repair_turns", *flags.PROBLEMS, *flags.FOLDER, "k", *_JUDGING],
     resumes=True,
 )

@@ -11,13 +11,18 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypedDict
 
+from ..benchmarks.prompts import Prompt
 from ..benchmarks.task import digest
 from ..errors import InputError
-from .prompts import Prompt
 
-Reply = dict[str, Any]  # reply, request, finish_reason, usage
+
+class Reply(TypedDict):
+    reply: str | None
+    request: dict[str, object]  # what was really sent
+    finish_reason: str | None
+    usage: object
 
 
 class RequestFailed(Exception):
@@ -49,7 +54,7 @@ def without_key(text: str, key: str | None) -> str:
     return text.replace(key, "[key]") if key and len(key) > 11 else text
 
 
-def _marks(value: Any) -> object:
+def _identity_of(value: Any) -> object:
     """What can be seen of a callable: its code, and the plain values that were bound to it."""
     if isinstance(value, (str, int, float, os.PathLike)) or value is None:
         return str(value)
@@ -62,14 +67,14 @@ def _marks(value: Any) -> object:
         parts += [each for each in enclosed if isinstance(each, (str, os.PathLike))]
     else:
         return type(value).__qualname__
-    return list(map(_marks, parts))
+    return list(map(_identity_of, parts))
 
 
 class CallableClient(Client):
     def __init__(self, function: Callable[[str], str | None]) -> None:
         super().__init__()
         self.name = getattr(function, "__name__", type(function).__name__)
-        self.source = "callable " + digest(_marks(function))[:16]
+        self.source = "callable " + digest(_identity_of(function))[:16]
         self._function = function
 
     def ask(self, prompt: Prompt, stop: list[str], index: int) -> Reply:
@@ -102,11 +107,10 @@ class CommandClient(Client):
         self._running.discard(process)
         if process.returncode:
             said = without_key(errors.decode(errors="replace"), os.environ.get("OPENAI_API_KEY"))
-            problem = f"--model_command ended with status {process.returncode}: {said[-300:]}"
+            problem = f"`model_command` ended with status {process.returncode}: {said[-300:]}"
             # The shell's own statuses for a program that cannot be found or started.
-            raise (InputError if process.returncode in (126, 127) else RequestFailed)(
-                problem.strip()
-            )
+            kind = InputError if process.returncode in (126, 127) else RequestFailed
+            raise kind(problem.strip())
         return _plain_reply(prompt, output.decode("utf-8", "replace"))
 
     def close(self) -> None:

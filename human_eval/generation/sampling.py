@@ -5,75 +5,78 @@ from __future__ import annotations
 import queue
 import threading
 from collections.abc import Iterator
-from typing import Any
 
-from ..benchmarks.contests import ContestTask
 from ..benchmarks.task import Task, digest
+from ..engine.engine import Engine
+from ..engine.journal import Journal, key_of
 from ..errors import HarnessError, UsageError, note
-from ..evaluator import Evaluator
-from ..runs.journal import Journal, key_of
-from . import prompts
-from .feedback import feedback_of, public_jobs
+from ..inputs.records import Document, Row
+from ..verdict import Verdict
 from .models import CallableClient, Client, CommandClient, Reply, RequestFailed
-from .options import Options
 from .server import ServerClient
+from .settings import GenerationSettings
+from .templates import template_for
 
-Row = dict[str, Any]
 
-
-def _client_for(options: Options) -> Client:
-    if callable(options.model):
-        return CallableClient(options.model)
-    if options.model_command is not None:
-        return CommandClient(options.model_command, options.model)
-    return ServerClient(options)
+def _client_for(settings: GenerationSettings) -> Client:
+    if callable(settings.model):
+        return CallableClient(settings.model)
+    if settings.model_command is not None:
+        return CommandClient(settings.model_command, settings.model)
+    return ServerClient(settings)
 
 
 class Sampler:
     """Making one checks the problems, the template and the key. It sends nothing."""
 
-    def __init__(self, options: Options, evaluator: Evaluator) -> None:
-        self._options, self._evaluator = options, evaluator
-        self.benchmark = evaluator._problems()
-        tasks = list(self.benchmark.tasks.values())[: options.max_problems]
-        if options.repair_turns and not isinstance(tasks[0], ContestTask):
-            raise UsageError("--repair_turns needs public tests, which only LiveCodeBench has")
-        if evaluator._settings.extract:
-            raise UsageError("--extract is for sample files. --mode=chat extracts by itself")
-        self._template = prompts.template_for(tasks, options.mode, options.prompt_template)
-        self._client = _client_for(options)
-        if options.n_samples > 1 and options.temperature == 0:
-            note("at temperature 0, a task's samples will mostly be the same. See --temperature")
-        self.counts = {str(task.id): options.n_samples for task in tasks}
-        self.wanted = [(task, index) for task in tasks for index in range(options.n_samples)]
+    def __init__(self, settings: GenerationSettings, engine: Engine) -> None:
+        self._settings, self._engine = settings, engine
+        self.benchmark = engine.benchmark
+        tasks = list(self.benchmark.tasks.values())[: settings.max_problems]
+        if settings.repair_turns and not tasks[0].has_public_tests:
+            raise UsageError("`repair_turns` needs public tests, and this set has none")
+        if engine.settings.judging.extract:
+            raise UsageError('`extract` is for sample files. `mode="chat"` extracts by itself')
+        self._template = template_for(tasks, settings.mode, settings.prompt_template)
+        self._client = _client_for(settings)
+        if settings.n_samples > 1 and settings.temperature == 0:
+            note("at temperature 0, a task's samples will mostly be the same. See `temperature`")
+        self.counts = {str(task.id): settings.n_samples for task in tasks}
+        self.wanted = [(task, index) for task in tasks for index in range(settings.n_samples)]
         decoding = "mode", "temperature", "top_p", "max_tokens", "seed", "repair_turns"
-        self.record = {
+        self.record: Document = {
             "model": self._client.name,
             "source": self._client.source,
             "template": self._template._asdict(),
-            **{name: getattr(options, name) for name in decoding},
+            **{name: getattr(settings, name) for name in decoding},
             "stop": sorted({each for task in tasks for each in self._stops(task)}),
         }
         # Not the template or the stops: they vary with the tasks chosen, and prompts hold them.
         same = {name: self.record[name] for name in ("model", "source", *decoding)}
         self._identity = digest(same)
+        self._threads: list[threading.Thread] = []
 
-    def stop(self) -> None:
-        """Let the requests under way finish, and start no more."""
+    def finish_requests(self) -> None:
+        """Start no more requests, and wait for those under way, since they are paid for."""
         self._client.stopping.set()
+        for thread in self._threads:
+            thread.join()
 
     def close(self) -> None:
         self._client.close()
 
     def _stops(self, task: Task) -> list[str]:
-        return list(task.stop) if self._options.mode == "completion" else []
+        return list(task.stop) if self._settings.mode == "completion" else []
 
     def key(self, task: Task, index: int, turn: int = 0) -> bytes:
         prompt = self._template.fill(task.style, task.fields)
         return key_of(self._identity, task.id, *prompt, index, turn)
 
-    def rows(self, journal: Journal) -> Iterator[tuple[int, Row]]:
-        """Each sample's number and row, as they come. Raises HarnessError if any is missing."""
+    def rows(self, journal: Journal) -> Iterator[tuple[int, Row] | None]:
+        """Each sample's number and row as it comes, and None now and then while none does.
+
+        Raises HarnessError if any is missing.
+        """
         numbers: queue.SimpleQueue[int] = queue.SimpleQueue()
         done: queue.SimpleQueue[tuple[int, Row] | BaseException | None] = queue.SimpleQueue()
         for number in range(len(self.wanted)):
@@ -94,19 +97,26 @@ class Sampler:
             done.put(None)
 
         # Daemons, so that Ctrl-C does not wait for a slow model.
-        working = min(self._options.workers, len(self.wanted))
+        working = min(self._settings.workers, len(self.wanted))
         for _ in range(working):
-            threading.Thread(target=work, name="human-eval model", daemon=True).start()
+            self._threads.append(
+                threading.Thread(target=work, name="human-eval model", daemon=True)
+            )
+            self._threads[-1].start()
         errors: list[BaseException] = []
         got = in_a_row = 0
         while working:  # after an error too: the requests under way are paid for
-            item = done.get()
+            try:
+                item = done.get(timeout=0.02)
+            except queue.Empty:
+                yield None
+                continue
             if item is None:
                 working -= 1
             elif isinstance(item, BaseException):
                 errors.append(item)
                 in_a_row += 1
-                if in_a_row >= max(self._options.workers, 8):
+                if in_a_row >= max(self._settings.workers, 8):
                     stopping.set()
             else:
                 got, in_a_row = got + 1, 0
@@ -123,41 +133,38 @@ class Sampler:
     def row(self, journal: Journal, task: Task, index: int) -> Row:
         """A sample, after any repairs. Only replies that the journal lacks are asked for."""
         fields, earlier = task.fields, []
-        for turn in range(self._options.repair_turns + 1):
+        for turn in range(self._settings.repair_turns + 1):
             key = self.key(task, index, turn)
             if (reply := journal.get(key)) is None:
                 prompt = self._template.fill(task.style, fields)
                 reply = self._client.ask(prompt, self._stops(task), index)
                 journal.add([(key, reply)], sync=True)
             row = self._row_of(task, reply)
-            if turn == self._options.repair_turns or not isinstance(task, ContestTask):
+            if turn == self._settings.repair_turns:
                 break
             if self.key(task, index, turn + 1) not in journal:
-                if (question := self._repair_question(task, row["solution"] or "")) is None:
+                verdicts = self._public_verdicts(task, code := row[task.sample_key] or "")
+                if all(verdicts):
                     break
-                fields = {**task.fields, "question_content": question}
+                fields = task.repair_fields(code, verdicts)
             earlier.append(reply)
         return {**row, "earlier_turns": earlier} if earlier else row
 
-    def _repair_question(self, task: ContestTask, code: str) -> str | None:
-        timeout = float(self._evaluator._settings.timeout or task.timeout)
-        jobs = public_jobs(task.public, task.function, code, timeout)
-        feedback = feedback_of(task.public, list(self._evaluator._run_many(jobs)))
-        if not feedback.n_failed:
-            return None
-        return prompts.repair_question(task.fields["question_content"], code, feedback.summary())
+    def _public_verdicts(self, task: Task, code: str) -> list[Verdict]:
+        timeout = float(self._engine.settings.judging.timeout or task.timeout)
+        jobs = (self._engine.job_on(tests, code, timeout) for tests in task.public_tests())
+        return list(self._engine.check_many(jobs))
 
     def _row_of(self, task: Task, reply: Reply) -> Row:
         """The reply with its code, in the form that any harness scores without a flag."""
-        text, prompt = reply["reply"], task.program("", whole=False)
-        key = "solution" if isinstance(task, ContestTask) else "completion"
-        if text is not None and self._options.mode == "chat":
-            code, steps = task.extract(text, self._evaluator._settings.judge)
+        text, prompt, key, row = reply["reply"], task.program(""), task.sample_key, dict(reply)
+        if text is not None and self._settings.mode == "chat":
+            code, steps = task.extract(text, self._engine.settings.judging.judge)
             key = key if code.startswith(prompt) else "solution"
-            text, reply = code.removeprefix(prompt), {**reply, "extraction_steps": list(steps)}
+            text, row["extraction_steps"] = code.removeprefix(prompt), list(steps)
         elif text is not None:
             text = text.removeprefix(self._template.fill(task.style, task.fields).text)  # an echo
             if ends := [text.index(stop) for stop in task.stop if stop in text]:
-                text, reply = text[: min(ends)], {**reply, "finish_reason": "stop"}
-            text = text.strip() if isinstance(task, ContestTask) else text
-        return {"task_id": task.id, key: text, **reply}
+                text, row["finish_reason"] = text[: min(ends)], "stop"
+            text = text.strip() if key == "solution" else text
+        return {"task_id": task.id, key: text, **row}

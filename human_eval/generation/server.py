@@ -11,11 +11,12 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from ..benchmarks.prompts import Prompt
 from ..errors import InputError, UsageError, note_once, require
 from .models import Client, Reply, RequestFailed, without_key
-from .options import Options
-from .prompts import Prompt
+from .settings import GenerationSettings
 
+Request = dict[str, Any]  # the API's parameters
 ATTEMPTS = 6
 FIRST_WAIT = 0.5  # seconds; it doubles each time
 _LONGEST_WAIT = 3600
@@ -25,7 +26,7 @@ _OPTIONAL = "temperature", "top_p", "max_tokens", "stop", "seed"
 
 
 class _TryAgain(Exception):
-    def __init__(self, reason: str, wait: float = -1) -> None:
+    def __init__(self, reason: str, wait: float | None = None) -> None:
         super().__init__(reason)
         self.wait = wait
 
@@ -33,26 +34,26 @@ class _TryAgain(Exception):
 class ServerClient(Client):
     source = "server"  # not its address: a server that comes back on another port is the same
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, settings: GenerationSettings) -> None:
         super().__init__()
         self._openai = require("openai", "openai")
         found = {**require("dotenv", "openai").dotenv_values(".env", encoding="utf-8-sig")}
         found.update((name, value) for name, value in os.environ.items() if value)
         self._key = (found.get("OPENAI_API_KEY") or "").strip()
-        url = options.base_url or found.get("OPENAI_BASE_URL")
+        url = settings.base_url or found.get("OPENAI_BASE_URL")
         if url and not re.match(r"https?://[^/\s]", url):
-            raise UsageError("--base_url must be a URL such as http://localhost:8000/v1")
+            raise UsageError("`base_url` must be a URL such as http://localhost:8000/v1")
         if not url and not self._key:
             raise InputError(
                 "OPENAI_API_KEY is not set. Put it in the environment or in .env, or name a local "
-                "server with --base_url"
+                "server with `base_url`"
             )
         if not re.fullmatch(r"[ -~]*", self._key):
             raise InputError("OPENAI_API_KEY holds a character that no key has. Copy it again")
         self._api = self._openai.OpenAI(
             api_key=self._key or "none", base_url=url or None, max_retries=0, timeout=3600
         )
-        self.name, self._options = str(options.model), options
+        self.name, self._settings = str(settings.model), settings
         self._refused: set[str] = set()
         if _REASONING.search(self.name):
             self._refused = {"temperature", "top_p", "max_tokens", "stop"}
@@ -65,32 +66,31 @@ class ServerClient(Client):
                     return reply
             except _TryAgain as error:
                 backoff = FIRST_WAIT * 2**failures * random.uniform(0.75, 1)
-                wait, failures = error.wait if error.wait >= 0 else backoff, failures + 1
+                wait, failures = backoff if error.wait is None else error.wait, failures + 1
                 if failures == ATTEMPTS or wait > _LONGEST_WAIT or self.stopping.wait(wait):
                     raise RequestFailed(str(error)) from None
 
-    def _request(self, prompt: Prompt, stop: list[str], index: int) -> dict[str, Any]:
-        options = self._options
-        request: dict[str, Any] = {
+    def _request(self, prompt: Prompt, stop: list[str], index: int) -> Request:
+        settings = self._settings
+        text = {"messages": prompt.messages} if settings.mode == "chat" else {"prompt": prompt.text}
+        request: Request = {
             "model": self.name,
-            **(
-                {"messages": prompt.messages} if options.mode == "chat" else {"prompt": prompt.text}
-            ),
-            "temperature": options.temperature,
-            "top_p": options.top_p,
-            "max_tokens": options.max_tokens,
+            **text,
+            "temperature": settings.temperature,
+            "top_p": settings.top_p,
+            "max_tokens": settings.max_tokens,
             "stop": stop[:_MAX_STOPS] or None,
-            "seed": None if options.seed is None else options.seed + index,
+            "seed": None if settings.seed is None else settings.seed + index,
         }
         for name in sorted(self._refused):
             value = request.pop(name)
-            if name == "max_tokens" and options.mode == "chat":
+            if name == "max_tokens" and settings.mode == "chat":
                 request["max_completion_tokens"] = value
             elif value is not None and name != "stop":
                 note_once(f"{self.name} does not take {name}, so none is sent")
         return {name: value for name, value in request.items() if value is not None}
 
-    def _send(self, request: dict[str, Any]) -> Reply | None:
+    def _send(self, request: Request) -> Reply | None:
         """None if the server refused a parameter, which later requests then leave out."""
         route = self._api.chat.completions if "messages" in request else self._api.completions
         try:
@@ -109,14 +109,14 @@ class ServerClient(Client):
             if status in (401, 402, 403) or error.code == "insufficient_quota":
                 raise InputError(f"{reason}. Check OPENAI_API_KEY and its account") from None
             if status in (404, 405) or error.code == "model_not_found" or error.param == "model":
-                remedy = "Check --model, --mode and --base_url, which often ends in /v1"
+                remedy = "Check `model`, `mode` and `base_url`, which often ends in /v1"
                 raise InputError(f"{reason}. {remedy}") from None
             if status in (408, 409, 429) or status >= 500:
                 raise _TryAgain(reason, retry_after(error.response.headers)) from None
             raise RequestFailed(reason) from None
         return self._read(body, request)
 
-    def _read(self, body: bytes, request: dict[str, Any]) -> Reply:
+    def _read(self, body: bytes, request: Request) -> Reply:
         shown = without_key(body.decode("utf-8", "replace"), self._key)
         try:
             answer = json.loads(shown)
@@ -138,13 +138,13 @@ class ServerClient(Client):
         self._api.close()
 
 
-def retry_after(headers: Mapping[str, str]) -> float:
-    """Seconds, from a number or a date. Negative if the server names no time."""
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds, from a number or a date. None if the server names no time."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
             return float(headers[name]) * unit
     try:
         date = email.utils.parsedate_tz(headers.get("retry-after"))
-        return max(email.utils.mktime_tz(date) - time.time(), 0) if date else -1
+        return max(email.utils.mktime_tz(date) - time.time(), 0) if date else None
     except (ValueError, OverflowError):
-        return -1
+        return None

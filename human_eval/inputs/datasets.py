@@ -93,6 +93,14 @@ def obtain(name: str, first: Path | None = None) -> Path:
     return path
 
 
+def checked_path(problem_file: str | os.PathLike[str] | None) -> str | os.PathLike[str]:
+    """`problem_file`, except that the default problems are fetched if need be, and verified."""
+    if problem_file is None:
+        return obtain("humaneval")
+    path = Path(problem_file).absolute()
+    return obtain("humaneval", path) if path in copies("humaneval") else problem_file
+
+
 def save(data: bytes, path: Path) -> None:
     """Whole or not at all, since other processes may be starting at the same moment."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,33 +11,36 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import IO, Any, Union
 
 from ..errors import InputError, MissingFileError
 
 PathLike = Union[str, "os.PathLike[str]"]
+Row = dict[str, Any]  # a problem or a sample, as a user gave it
+Document = dict[str, Any]  # a JSON object that docs/run-folder.md or docs/reports.md describes
 
 MAX_RECORD = 64 << 20  # characters
 MAX_DEPTH = 100
-MAX_INFLATION = 400  # text compresses about 10 times, and a bomb 1000
+MAX_INFLATION = 400  # text compresses about 10 times, and a decompression bomb 1000
 _CHUNK = 1 << 18
 _BLANK = re.compile("[\\s\ufeff]*")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder().raw_decode
 
 
-def bad(path: PathLike, line: int, problem: str) -> InputError:
+def line_error(path: PathLike, line: int, problem: str) -> InputError:
     return InputError(f"{os.fspath(path)}, line {line}: {problem}")
 
 
 class _Inflating(io.RawIOBase):
-    """A gzip stream that refuses to be a bomb."""
+    """A gzip stream that raises an error if it inflates too far."""
 
     def __init__(self, source: IO[bytes]) -> None:
         self._source, self._taken, self._given = source, 0, 0
-        self._stream = gzip.GzipFile(fileobj=_Counting(self))  # type: ignore[call-overload]
+        self._stream = gzip.GzipFile(fileobj=SimpleNamespace(read=self._take))
 
-    def take(self, size: int) -> bytes:
+    def _take(self, size: int) -> bytes:
         data = self._source.read(size)
         self._taken += len(data)
         return data
@@ -54,17 +57,12 @@ class _Inflating(io.RawIOBase):
         return len(data)
 
 
-class _Counting:
-    def __init__(self, owner: _Inflating) -> None:
-        self.read = owner.take
-
-
 GZIP_ERRORS = EOFError, zlib.error, gzip.BadGzipFile
 
 
-def damaged(path: PathLike, line: int, error: Exception) -> InputError:
+def gzip_error(path: PathLike, line: int, error: Exception) -> InputError:
     remedy = "Copy the file again, or pass it uncompressed"
-    return bad(path, line, f"the gzip stream is cut short or damaged ({error}). {remedy}")
+    return line_error(path, line, f"the gzip stream is cut short or damaged ({error}). {remedy}")
 
 
 @contextlib.contextmanager
@@ -98,7 +96,7 @@ class _Scanner:
         self._decoder: io.IncrementalNewlineDecoder | None = None
 
     def error(self, problem: str) -> InputError:
-        return bad(self._path, self.line, problem)
+        return line_error(self._path, self.line, problem)
 
     def _read_more(self) -> None:
         rest = self._text[self._at :]
@@ -120,7 +118,7 @@ class _Scanner:
             more = self._decoder.decode(bytes(data), self._ended)
         except GZIP_ERRORS as error:
             line = self.line + rest.count("\n") + data.count(b"\n")
-            raise damaged(self._path, line, error) from None
+            raise gzip_error(self._path, line, error) from None
         except UnicodeError:
             more = "\ud800"
         self._text, self._at = rest + more, 0
@@ -227,13 +225,17 @@ def read_text(path: PathLike) -> str:
         return _Scanner(path, raw, MAX_RECORD).rest()
 
 
-def read_problem_rows(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
+def read_problem_rows(path: PathLike) -> Iterator[tuple[int, Row]]:
     """A problem file's rows. Each is an object with a `task_id` of its own."""
     lines: dict[object, int] = {}
     for line, row in read_records(path):
         if not isinstance(row, dict) or type(row.get("task_id")) not in (str, int):
-            raise bad(path, line, "expected an object with a 'task_id'. Is this a problem file?")
+            raise line_error(
+                path, line, "expected an object with a 'task_id'. Is this a problem file?"
+            )
         if (name := str(row["task_id"])) in lines:
-            raise bad(path, line, f"task {name!r} is also on line {lines[name]}. Keep only one")
+            raise line_error(
+                path, line, f"task {name!r} is also on line {lines[name]}. Keep only one"
+            )
         lines[name] = line
         yield line, row

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..errors import InputError
+from ..inputs.records import Document
 from . import intervals, scores
 from .loading import Run
 
@@ -21,7 +20,7 @@ _CONDITIONS = {
 }
 
 
-def compare(runs: list[Run]) -> dict[str, Any]:
+def compare(runs: list[Run]) -> Document:
     """Each later run against the first. Raises InputError for runs on different data sets."""
     recorded = [run for run in runs if run.manifest]
     for run in recorded:
@@ -37,7 +36,7 @@ def compare(runs: list[Run]) -> dict[str, Any]:
     return {"version": scores.VERSION, "runs": list(map(scores.report, runs)), "comparisons": pairs}
 
 
-def _pair(first: Run, second: Run) -> dict[str, Any]:
+def _pair(first: Run, second: Run) -> Document:
     a, b = first.counts(), second.counts()
     if not (shared := [key for key in a if key in b]):
         raise InputError(
@@ -89,7 +88,7 @@ def _caveats(first: Run, second: Run) -> list[str]:
     ]
 
 
-def _conclusion(pair: dict[str, Any]) -> str:
+def _conclusion(pair: Document) -> str:
     points = 100 * pair["difference"]["value"]
     if not points:
         return f"{pair['b']} and {pair['a']} score the same, so any difference is within noise."

@@ -10,8 +10,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from .. import files
 from ..errors import InputError, note, printable, require
-from ..runs import files
+from ..inputs.records import Document
 from ..runs.folder import files_in
 from . import scores
 from .explanation import Explanation, explain
@@ -29,10 +30,10 @@ def check(path: str, runs: list[Run]) -> Path:
     for module in ("jinja2", "pygments"):
         require(module, "report")
     inputs = [str(path) for run in runs for path in (run.path, *files_in(run.path))]
-    return files.check_writable(Path(path), "--html", inputs)
+    return files.check_writable(Path(path), "html", inputs)
 
 
-def write(path: Path, runs: list[Run], reports: list[dict[str, Any]], pairs: list[Any]) -> None:
+def write(path: Path, runs: list[Run], reports: list[Document], pairs: list[Document]) -> None:
     import jinja2
 
     environment = jinja2.Environment(
@@ -45,8 +46,8 @@ def write(path: Path, runs: list[Run], reports: list[dict[str, Any]], pairs: lis
     )
     environment.filters.update(highlight=_highlight, percent=lambda x: f"{100 * x:.1f}")
     keys = sorted({key for run in runs for key in run.tasks}, key=_in_counting_order)
-    room = max(1, min(_PER_TASK, _SAMPLES // (len(keys) * len(runs))))
-    shown = [_shown(run, room) for run in runs]
+    most = max(1, min(_PER_TASK, _SAMPLES // (len(keys) * len(runs))))
+    shown = [_shown(run, most) for run in runs]
     script = (_PAGE / "page.js").read_text(encoding="utf-8")
     page = environment.get_template("page.html").render(
         runs=[
@@ -70,7 +71,7 @@ def _in_counting_order(key: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), key), key
 
 
-def _task(key: str, runs: list[Run]) -> dict[str, Any]:
+def _task(key: str, runs: list[Run]) -> Document:
     groups = [run.tasks[key] for run in runs if key in run.tasks]
     rates = {sum(entry.passed for entry in group) / len(group) for group in groups}
     tags = {entry.kind for group in groups for entry in group}
@@ -78,17 +79,17 @@ def _task(key: str, runs: list[Run]) -> dict[str, Any]:
     return {"id": key, "tags": sorted(tags) + ["differs"] * (len(rates) > 1)}
 
 
-def _varied(entries: list[Entry], room: int) -> list[int]:
+def _varied(entries: list[Entry], most: int) -> list[int]:
     """The samples worth showing: one of each outcome first, and never the same text twice."""
     first_of_text = {str(entry.row): at for at, entry in reversed(list(enumerate(entries)))}
     distinct = sorted(first_of_text.values(), key=lambda at: (entries[at].passed, at))
     first_of_kind = {entries[at].kind: at for at in reversed(distinct)}
     best = [*distinct[:1], *[first_of_kind.get("passed", distinct[0])], *first_of_kind.values()]
-    return sorted(list(dict.fromkeys(best + distinct))[:room])
+    return sorted(list(dict.fromkeys(best + distinct))[:most])
 
 
-def _shown(run: Run, room: int) -> dict[str, list[dict[str, Any]]]:
-    places = [(key, at) for key, entries in run.tasks.items() for at in _varied(entries, room)]
+def _shown(run: Run, most: int) -> dict[str, list[Document]]:
+    places = [(key, at) for key, entries in run.tasks.items() for at in _varied(entries, most)]
     entries = [run.tasks[key][at] for key, at in places]
     try:
         tasks = [run.problems().find(key) for key, _ in places]
@@ -99,7 +100,7 @@ def _shown(run: Run, room: int) -> dict[str, list[dict[str, Any]]]:
             Explanation(next(iter(each.row.values())) or "", [("Result", each.details["result"])])
             for each in entries
         ]
-    shown: dict[str, list[dict[str, Any]]] = {}
+    shown: dict[str, list[Document]] = {}
     for (key, at), entry, (code, facts) in zip(places, entries, explanations):
         short = [(label, _cut(text, _FACT_CHARS)) for label, text in facts]
         sample = {"number": at, "kind": entry.kind, "code": _cut(code, _CODE_CHARS), "facts": short}
@@ -117,14 +118,8 @@ def _highlight(code: str) -> Any:
     from pygments.lexers.python import PythonLexer
     from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-    colours: dict[Any, str] = {
-        Comment: "c",
-        String: "s",
-        Number: "m",
-        Keyword: "k",
-        Operator.Word: "k",
-    }
-    colours.update({Name.Function: "f", Name.Class: "f", Name.Builtin: "b"})
+    colours: dict[Any, str] = {Comment: "c", String: "s", Number: "m", Keyword: "k"}
+    colours.update({Operator.Word: "k", Name.Function: "f", Name.Class: "f", Name.Builtin: "b"})
     parts = []
     for token, text in PythonLexer(stripnl=False).get_tokens(code.rstrip()):
         colour = next((colours[kind] for kind in colours if token in kind), None)
@@ -133,7 +128,7 @@ def _highlight(code: str) -> Any:
     return Markup("".join(f"<u></u>{line}\n" for line in "".join(parts).split("\n")[:-1]))
 
 
-def _curves(runs: list[Run]) -> dict[str, Any] | None:
+def _curves(runs: list[Run]) -> Document | None:
     """Points from 0 to 1 on a logarithmic axis of k, where some run has several samples a task."""
     limits = [min(map(len, run.tasks.values())) for run in runs]
     if (most := max(limits)) == 1:

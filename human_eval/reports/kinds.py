@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 import re
-from typing import Any
 
-from ..benchmarks.replies import is_format_failure
-from ..jobs import NO_COMPLETION
+from ..extraction.replies import is_format_failure
+from ..inputs.records import Document, Row
+from ..verdict import NO_COMPLETION
 
 LABELS = {
     "wrong_answer": "wrong answer",
@@ -59,7 +59,7 @@ def _from_message(result: str) -> tuple[str, str]:
     return (name, "") if name in LABELS else ("exception", name)
 
 
-def kind_of(row: dict[str, Any], text: str | None, details: dict[str, Any]) -> tuple[str, str]:
+def kind_of(row: Row, text: str | None, details: Document) -> tuple[str, str]:
     """The kind, and the exception's type if that is the kind."""
     result = details["result"]
     if details["passed"]:

@@ -12,16 +12,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import benchmarks
-from ..benchmarks.samples import Sample, sample_of, task_id_of, text_of
+from ..benchmarks.samples import sample_of, task_id_of, text_of
 from ..benchmarks.task import Benchmark, Task
+from ..engine.engine import Engine
 from ..errors import InputError, UsageError
 from ..inputs import datasets
-from ..inputs.records import PathLike, bad, read_records
+from ..inputs.records import Document, PathLike, Row, line_error, read_records
 from ..runs import folder
-from ..settings import Settings
+from ..settings import Keywords, Settings, TaskSettings, names_of
 from .kinds import kind_of
 
-_SELECTION = "benchmark", "problem_file", "release", "start_date", "end_date", "difficulty"
+_SELECTION = names_of(TaskSettings)
 # A folder may be a stranger's, so it never gets to say how far its samples are confined.
 _RECORDED = "timeout", "judge", "memory_limit", "extract"
 
@@ -29,8 +30,8 @@ _RECORDED = "timeout", "judge", "memory_limit", "extract"
 class Entry(NamedTuple):
     """One sample as it was judged."""
 
-    row: dict[str, Any]  # its text
-    details: dict[str, Any]
+    row: Row  # its text
+    details: Document
     kind: str
     error: str
 
@@ -38,11 +39,10 @@ class Entry(NamedTuple):
     def passed(self) -> bool:
         return self.kind == "passed"
 
-    def sample(self, task: Task) -> Sample:
-        """With the very code that ran."""
-        if isinstance(code := self.details.get("extracted_code"), str):
-            return Sample(task, self.row, code, None)
-        return sample_of(task, self.row, False, "official")
+    def code(self, task: Task) -> str | None:
+        """The very code that ran."""
+        code = self.details.get("extracted_code")
+        return code if isinstance(code, str) else sample_of(task, self.row).code
 
 
 class Run:
@@ -50,9 +50,9 @@ class Run:
 
     def __init__(self, path: PathLike, **settings: Any) -> None:
         self.name, self.path = os.fspath(path), Path(path).expanduser()
-        self.manifest: dict[str, Any] = {}  # these three are empty for a plain file
-        self.summary: dict[str, Any] = {}
-        self.results: dict[str, Any] = {}
+        self.manifest: Document = {}  # these three are empty for a plain file
+        self.summary: Document = {}
+        self.results: Document = {}
         self.tasks: dict[str, list[Entry]] = {}
         self._given = settings
         if self.path.is_dir():
@@ -61,7 +61,7 @@ class Run:
                 raise InputError(f"{self.name} is an unfinished run. Repeat its command first")
             self.summary = folder.read_document(self.path / folder.SUMMARY)
             self.results = folder.read_document(self.path / folder.RESULTS)
-        Settings.of(settings)
+        benchmarks.check_name(Settings.of(settings).tasks)
         entries = list(self._entries())
         if not entries:
             raise InputError(f"{self.name} holds no results. Was it written in full?")
@@ -82,11 +82,11 @@ class Run:
                 (type(details.get("passed")), type(details.get("result"))) != (bool, str)
             ):
                 problem = "the row lacks 'passed' or 'result'. Give a results file or a run folder"
-                raise bad(path, line, problem)
+                raise line_error(path, line, problem)
             try:
                 task_id, (key, text) = task_id_of(details), text_of(row)
             except InputError as error:
-                raise bad(path, line, str(error)) from None
+                raise line_error(path, line, str(error)) from None
             kept = "result", "extracted_code", "endless_line", "test", "metadata"
             short = {name: details[name] for name in kept if name in details}
             yield task_id, Entry({key: text}, short, *kind_of(row, text, details))
@@ -105,47 +105,46 @@ class Run:
         return {each: str(each) for each in task_ids}
 
     @functools.cached_property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
         stored = self.manifest.get("settings", {})
-        chosen = {name: stored[name] for name in (*_SELECTION, *_RECORDED) if name in stored}
+        chosen: Keywords = {
+            name: stored[name] for name in (*_SELECTION, *_RECORDED) if name in stored
+        }
         if "problem_file" in self._given:
             chosen.update(benchmark=None, release=None)
         elif chosen.get("problem_file") and not os.path.isfile(chosen["problem_file"]):
             if (name := self.manifest["benchmark"]) not in datasets.SOURCES:
                 raise InputError(
                     f"the problems of {self.name} are no longer at {chosen['problem_file']}. Say "
-                    "where they are with --problem_file"
+                    "where they are with `problem_file`"
                 )
             chosen["problem_file"] = datasets.obtain(name)
-        return {**chosen, **self._given}
+        return Settings.of({**chosen, **self._given})
 
     @functools.cached_property
     def benchmark(self) -> Benchmark:
-        return benchmarks.load(Settings.of(self.settings))
+        return benchmarks.load(self.settings)
 
     def problems(self) -> Benchmark:
         """The problems, which must be the ones that the run was judged on."""
         if self.manifest and self.benchmark.sha256 != self.manifest["inputs"]["datasetHash"]:
             raise InputError(
                 f"{self.benchmark.files[0]} is not the data set that {self.name} was run on. Give "
-                "that one as --problem_file"
+                "that one as `problem_file`"
             )
         return self.benchmark
 
     def entries_of(self, task_id: str) -> tuple[Task, list[Entry]]:
         task = self.problems().find(task_id)
         if str(task.id) not in self.tasks:
-            hint = ". Say whose ids it holds with --benchmark" * (task_id in self.tasks)
+            hint = ". Say whose ids it holds with `benchmark`" * (task_id in self.tasks)
             raise UsageError(f"{self.name} has no sample of task {task.id}{hint}")
         return task, self.tasks[str(task.id)]
 
-    @property
-    def files(self) -> list[PathLike]:
-        """What a sample that is run again must not read."""
-        return [
-            *(folder.files_in(self.path) if self.manifest else [self.path]),
-            *self.benchmark.files,
-        ]
+    def engine(self) -> Engine:
+        """For running samples again, which must not read this run."""
+        hidden = folder.files_in(self.path) if self.manifest else [self.path]
+        return Engine(self.settings, hidden, benchmark=self.benchmark)
 
     @property
     def stored_k(self) -> list[int]:

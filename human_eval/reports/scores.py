@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import collections
 from collections.abc import Iterable
-from typing import Any
 
-from ..evaluation import DEFAULT_K, estimate_pass_at_k
+from ..evaluation import estimate_pass_at_k
+from ..inputs.records import Document
+from ..settings import DEFAULT_K
 from . import intervals
 from .kinds import LABELS
 from .loading import Run
@@ -25,7 +26,7 @@ def estimates(run: Run, ks: Iterable[int]) -> dict[int, intervals.Estimate]:
     return found
 
 
-def report(run: Run, ks: Iterable[int] | None = None) -> dict[str, Any]:
+def report(run: Run, ks: Iterable[int] | None = None) -> Document:
     scores = estimates(run, [*DEFAULT_K, *run.stored_k] if ks is None else ks)
     entries = [entry for entries in run.tasks.values() for entry in entries]
     kinds = collections.Counter(entry.kind for entry in entries)
@@ -41,10 +42,6 @@ def report(run: Run, ks: Iterable[int] | None = None) -> dict[str, Any]:
         "failures": {kind: kinds[kind] for kind in LABELS if kinds[kind]},
         "exceptions": dict(errors.most_common()),
         "kinds_inferred": not run.manifest,
-        **{
-            name: run.summary[name]
-            for name in ("by_difficulty", "by_platform")
-            if name in run.summary
-        },
+        **{name: table for name, table in run.summary.items() if name.startswith("by_")},
         "fingerprint": run.results or None,
     }

@@ -1,1 +1,1 @@
-"""What a run keeps on disk: its journal, its results file and its run folder."""
+"""What a run keeps on disk: its results file and its run folder."""

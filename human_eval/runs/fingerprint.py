@@ -5,37 +5,35 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from ..benchmarks.task import Benchmark, digest
+from ..inputs.records import Document
 from ..settings import Settings
 
 # Of a generation's settings, those that can move a score. The model is what is being measured.
-_DECODING = "mode temperature top_p max_tokens seed stop repair_turns".split()
+DECODING = "mode temperature top_p max_tokens seed stop repair_turns".split()
 
 
 def inputs(
-    benchmark: Benchmark,
-    settings: Settings,
-    counts: dict[str, int],
-    generation: dict[str, Any] | None,
-) -> dict[str, Any]:
+    benchmark: Benchmark, settings: Settings, counts: dict[str, int], generation: Document | None
+) -> Document:
     """The document whose SHA-256 is `benchmarkInputHash`."""
     limits = sorted({benchmark.tasks[key].timeout for key in counts})
     default = limits[0] if len(limits) == 1 else limits
-    isolation = "guard" if settings.isolation == "guard" else "kernel"
+    _, judging, host = settings
+    isolation = "guard" if host.isolation == "guard" else "kernel"
     return {
         "datasetHash": benchmark.sha256,
         "promptTemplate": generation and generation["template"],
-        "decoding": generation and {name: generation[name] for name in _DECODING},
+        "decoding": generation and {name: generation[name] for name in DECODING},
         "tasks": digest(sorted(counts)),
         "samplesPerTask": _one_or_digest(counts),
-        "judge": settings.judge,
-        "timeout": settings.timeout or default,
-        "memoryLimit": settings.memory_limit,
-        "extract": settings.extract,
-        "isolation": settings.boxer_image if settings.backend == "boxer" else isolation,
-        "allowRead": sorted(settings.allow_read),
+        "judge": judging.judge,
+        "timeout": judging.timeout or default,
+        "memoryLimit": judging.memory_limit,
+        "extract": judging.extract,
+        "isolation": host.boxer_image if host.backend == "boxer" else isolation,
+        "allowRead": sorted(host.allow_read),
     }
 
 
@@ -44,15 +42,13 @@ def _one_or_digest(counts: dict[str, int]) -> int | str:
     return distinct.pop() if len(distinct) == 1 else digest(counts)
 
 
-def decoding_of(rows: Iterable[dict[str, Any]]) -> str:
+def decoding_of(rows: Iterable[Document]) -> str:
     """`greedy`, `sampled` or `unknown`, by what the requests really held."""
     sent = {(row.get("request") or {}).get("temperature") for row in rows}
     return "unknown" if None in sent else "greedy" if sent == {0} else "sampled"
 
 
-def benchmark_id(
-    benchmark: Benchmark, document: dict[str, Any], tasks: set[str], decoding: str
-) -> str:
+def benchmark_id(benchmark: Benchmark, document: Document, tasks: set[str], decoding: str) -> str:
     suffixes = {
         "beyond-test-split": benchmark.standard and not tasks <= benchmark.standard,
         "subset": not benchmark.standard or not benchmark.standard <= tasks,

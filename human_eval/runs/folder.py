@@ -2,45 +2,42 @@
 
 from __future__ import annotations
 
-import dataclasses
 import datetime
-import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from .. import __version__
-from ..benchmarks.contests import ContestTask
-from ..benchmarks.samples import Sample
+from .. import __version__, files
+from ..backends.protocol import Host
+from ..benchmarks.samples import Sample, reply_of
 from ..benchmarks.task import Benchmark, digest
 from ..errors import InputError, UsageError
 from ..inputs.datasets import sha256_of
-from ..inputs.records import PathLike, read_records
-from ..jobs import Verdict
+from ..inputs.records import Document, PathLike, read_records
 from ..settings import Settings
-from . import files, fingerprint, leaderboard, task_folders
+from ..verdict import Verdict
+from . import fingerprint, task_folders
 
 FORMAT, VERSION = "human-eval run", 1
 MANIFEST, SAMPLES, DETAILS = "run.json", "samples.jsonl", "details.jsonl"
-SUMMARY, RESULTS, EVAL_ALL = "summary.json", "results.json", "eval_all.json"
+SUMMARY, RESULTS = "summary.json", "results.json"
 VERDICTS, REPLIES = "verdicts.journal", "replies.journal"
-_FILES = SUMMARY, RESULTS, SAMPLES, DETAILS, EVAL_ALL, VERDICTS, REPLIES
+_FILES = SUMMARY, RESULTS, SAMPLES, DETAILS, "eval_all.json", VERDICTS, REPLIES
 
 
-def read_document(path: Path) -> dict[str, Any]:
+def read_document(path: Path) -> Document:
     documents = [value for _, value in read_records(path, open_arrays=False)]
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise InputError(f"{path} is damaged: it should hold one JSON object")
     return documents[0]
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> Document:
     manifest = read_document(folder / MANIFEST) if (folder / MANIFEST).is_file() else {}
     if manifest.get("format") != FORMAT:
-        raise InputError(f"{folder} is not a run folder. Make one with --out_dir")
+        raise InputError(f"{folder} is not a run folder. Make one with `out_dir`")
     if manifest.get("version") != VERSION:
         raise InputError(
             f"{folder} has format version {manifest.get('version')}. Upgrade human-eval"
@@ -62,15 +59,8 @@ def files_in(folder: PathLike) -> list[Path]:
     return [Path(folder, name).expanduser() for name in (MANIFEST, *_FILES, "problems")]
 
 
-def digest_of_rows(rows: Iterable[dict[str, Any]]) -> str:
-    running = hashlib.sha256()
-    for row in rows:
-        running.update(json.dumps(row).encode() + b"\n")
-    return running.hexdigest()
-
-
 class RunFolder:
-    """A folder that this process alone may write a run into, until `close`."""
+    """A folder that this process alone may write a run into, from `claim` until `close`."""
 
     def __init__(
         self,
@@ -78,19 +68,16 @@ class RunFolder:
         benchmark: Benchmark,
         settings: Settings,
         counts: dict[str, int],
-        *,
-        generation: dict[str, Any] | None = None,
-        samples_hash: str | None = None,
-        overwrite: bool,
         harness_url: str | None,
+        generation: Document | None = None,
     ) -> None:
         if harness_url is not None and not re.fullmatch(r"https?://\S+", harness_url):
-            raise UsageError(f"--harness_url must be an http or https URL, not {harness_url!r}")
+            raise UsageError(f"`harness_url` must be an http or https URL, not {harness_url!r}")
         self.path, self._benchmark = Path(path).expanduser(), benchmark
         self._counts, self._harness_url = counts, harness_url
-        stored = dataclasses.asdict(settings)
-        stored["problem_file"] = settings.problem_file and os.path.abspath(benchmark.files[0])
-        stored["boxer_url"] = re.sub(r"//[^/]*@", "//", settings.boxer_url)
+        stored = settings.keywords()
+        stored["problem_file"] = settings.tasks.problem_file and os.path.abspath(benchmark.files[0])
+        stored["boxer_url"] = re.sub(r"//[^/]*@", "//", settings.host.boxer_url)
         manifest = {
             "format": FORMAT,
             "version": VERSION,
@@ -98,18 +85,18 @@ class RunFolder:
             "inputs": fingerprint.inputs(benchmark, settings, counts, generation),
             "settings": stored,
             "generation": generation,
-            "given_samples": samples_hash,
         }
-        self._manifest: dict[str, Any] = json.loads(json.dumps(manifest))
+        self._manifest: Document = json.loads(json.dumps(manifest))
         self._lock: int | None = None
+
+    def claim(self, overwrite: bool, samples_hash: str | None = None) -> None:
+        """Raises InputError if the folder holds something else, or cannot be written."""
+        self._manifest["given_samples"] = samples_hash
         try:
             self._claim(overwrite)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, OSError) and not isinstance(error, InputError):
-                reason = f"{self.path} cannot be written: {error.strerror}"
-                raise InputError(f"{reason}. Choose another --out_dir") from None
-            raise
+        except OSError as error:
+            reason = f"{self.path} cannot be written: {error.strerror}"
+            raise InputError(f"{reason}. Choose another `out_dir`") from None
 
     @staticmethod
     def check_apart(path: PathLike, others: list[PathLike]) -> None:
@@ -117,7 +104,7 @@ class RunFolder:
         ours = set(map(os.path.realpath, files_in(path)))
         for other in others:
             if os.path.realpath(os.path.expanduser(other)) in ours:
-                raise InputError(f"{other} is part of the run folder. Choose another --out_dir")
+                raise InputError(f"{other} is part of the run folder. Choose another `out_dir`")
 
     def close(self) -> None:
         if self._lock is not None:
@@ -129,7 +116,7 @@ class RunFolder:
         if os.name != "nt":
             self._lock = os.open(self.path, os.O_RDONLY)
             if not files.lock(self._lock, wait=False):
-                raise InputError(f"another run is writing to {self.path}. Choose another --out_dir")
+                raise InputError(f"another run is writing to {self.path}. Choose another `out_dir`")
         if (self.path / MANIFEST).exists():
             changed = _differences(_identity(read_manifest(self.path)), _identity(self._manifest))
             finished = (self.path / SUMMARY).exists()
@@ -142,15 +129,15 @@ class RunFolder:
             elif (changed and holds_work) or (finished and is_function):
                 held = f"run with other settings ({', '.join(changed)})" if changed else "whole run"
                 raise InputError(
-                    f"{self.path} holds a {held}. Choose another --out_dir, or pass --overwrite "
-                    "to replace that run"
+                    f"{self.path} holds a {held}. Choose another `out_dir`, or replace that run "
+                    "with `overwrite=True`"
                 )
         else:
             for name in (*_FILES, "problems"):
                 if os.path.lexists(self.path / name):
                     raise InputError(
                         f"{self.path / name} was not written by human-eval, and would be replaced. "
-                        "Choose another --out_dir"
+                        "Choose another `out_dir`"
                     )
         files.write_json(self.path / MANIFEST, self._manifest)
 
@@ -160,15 +147,12 @@ class RunFolder:
         task_folders.remove(self.path / "problems")
 
     def write(
-        self,
-        judged: Iterator[tuple[Sample, Verdict]],
-        scores: dict[str, float],
-        host: dict[str, Any],
-    ) -> dict[str, Any]:
+        self, judged: Iterable[tuple[Sample, Verdict]], scores: dict[str, float], host: Host
+    ) -> Document:
         """Write the finished run, the summary last, and return the summary."""
         one_each = set(self._counts.values()) == {1}
         names = task_folders.names_for(self._counts)
-        board = leaderboard.Board(self._benchmark)
+        native = self._benchmark.native_results(self._benchmark)
         passed, requests = 0, {}
         with (
             files.replacing(self.path / SAMPLES) as samples,
@@ -180,14 +164,13 @@ class RunFolder:
                 passed += verdict.passed
                 if self._manifest["generation"]:
                     requests[fingerprint.decoding_of([sample.row])] = sample.row
-                if isinstance(sample.task, ContestTask):
-                    board.add(sample, verdict)
+                native.add(sample.task, reply_of(sample.row), sample.code, verdict)
                 if one_each:
                     task_folders.write(
                         self.path / "problems" / names[str(sample.task.id)], sample, verdict
                     )
-        if board.entries:
-            files.write_json(self.path / EVAL_ALL, board.entries_in_order())
+        for name, value in native.files().items():
+            files.write_json(self.path / name, value)
 
         inputs, generation = self._manifest["inputs"], self._manifest["generation"]
         decoding = fingerprint.decoding_of(requests.values()) if generation else "unknown"
@@ -211,11 +194,11 @@ class RunFolder:
             "tasks": len(self._counts),
             "run_at": now,
             "pass_at_k": scores,
-            **board.breakdown(),
+            **native.summary(),
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,
             "python": host["python"],
-            "protections": {name: host[name] for name in host if name != "python"},
+            "protections": {name: value for name, value in host.items() if name != "python"},
             "samples_sha256": sha256_of(self.path / SAMPLES),
         }
         files.write_json(self.path / RESULTS, results)
@@ -223,7 +206,7 @@ class RunFolder:
         return summary
 
 
-def _identity(manifest: dict[str, Any]) -> dict[str, Any]:
+def _identity(manifest: Document) -> Document:
     generation = manifest.get("generation") or {}
     return {
         **manifest["inputs"],
@@ -235,11 +218,11 @@ def _identity(manifest: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+def _differences(old: Document, new: Document) -> list[str]:
     return [name for name in {**old, **new} if old.get(name) != new.get(name)]
 
 
-def _details(sample: Sample, verdict: Verdict) -> dict[str, Any]:
+def _details(sample: Sample, verdict: Verdict) -> Document:
     return {
         "task_id": sample.task.id,
         "passed": verdict.passed,
@@ -247,11 +230,5 @@ def _details(sample: Sample, verdict: Verdict) -> dict[str, Any]:
         "kind": verdict.kind,
         "seconds": verdict.seconds,
         **verdict.details,
-        **extraction_of(sample),
+        **sample.extraction,
     }
-
-
-def extraction_of(sample: Sample) -> dict[str, Any]:
-    if sample.steps is None:
-        return {}
-    return {"extracted_code": sample.code, "extraction_steps": list(sample.steps)}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..benchmarks.samples import Sample, reply_of
 from ..benchmarks.task import digest
-from ..jobs import Verdict
+from ..verdict import Verdict
 
 _PER_TASK = "code.py", "completion.txt", "stdout.txt", "stderr.txt", "result.json"
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)

@@ -1,8 +1,40 @@
-"""What runs outside the caller's process: the worker, and below it the samples.
+"""Run a program under a profile and limits, and say what it did. `spec.py` has the types.
 
-Standard library only. A *worker* (this folder) compiles programs, keeps the clock and enforces the
-limits. It never forks a sample itself: each sample is a fork of a *zygote* (`inside/`), which is
-confined, tiny, and has never seen a test or another sample.
+Theory of operation
+
+Three kinds of process take part. The *owner* calls `Sandbox.run`; in a real run it is a worker. It
+holds other programs' code and tests, so it never forks a program itself. For each program entry
+and profile it starts a *zygote*: a new, small interpreter that loads the entry, applies the guard,
+confines itself with Landlock and seccomp, and from then on only forks and waits. A zygote always
+has one *child* forked ahead. The child adds a seccomp filter that forbids further processes, runs
+one program, and exits. Zygotes and children get SIGKILL when their parent dies.
+
+Descriptors:
+  control   A Unix socket between the owner and a zygote. It carries the configuration, and then
+            the program to load, to the zygote, which answers with the protections in force. For
+            each run, the waiting child reads from it the descriptors below and its memory cap, and
+            closes its copy. The zygote writes `wire.STATUS` to it when the child has ended.
+  channel   A Unix socket between the owner and a child. The run's input goes in, marshalled. The
+            child's pid comes out, which starts the clock, and then messages. The program can write
+            to it too, so `messages.py` trusts nothing after the pid, and unmarshals nothing.
+  0         /dev/null, or a file in memory that holds the run's `stdin`.
+  1, 2      One pipe to the owner, or two if the run has `stdin`.
+  PEER      Only in a run with a peer: a Unix socket between its two children.
+
+Signals, from the owner to a child, whose handlers are in `inside/alarm.py`:
+  SIGURG    The program has used much CPU. It may answer that it will never end.
+  SIGXCPU   Time is up. The child raises SIGALRM in itself, as the reference's timer would, and so
+            a TimeoutException in the program.
+  SIGKILL   The grace period is over, or another limit was exceeded. seccomp keeps a child from
+            sending this to itself, so one that the owner did not send came from outside.
+
+Each zygote has a scratch folder under `root`, the only place where its children may write. The
+owner measures it, with memory and threads, every 20 ms, and empties it after each run.
+
+Without fork (on Windows, and in a Boxer container), `fresh.py` starts a new interpreter for each
+run. Files take the place of the sockets and pipes, and a thread's SIGINT that of SIGXCPU.
+
+The package uses the standard library alone. Only `inside/` shares a process with a program.
 """
 
 from __future__ import annotations
@@ -13,5 +45,5 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# A sample may patch `builtins`. Modules that run beside it set `__builtins__` to this copy.
-PRISTINE: Any = dict(vars(builtins))
+# A program may patch `builtins`. Modules that run beside it set `__builtins__` to this copy.
+REAL_BUILTINS: Any = dict(vars(builtins))

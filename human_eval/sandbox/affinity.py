@@ -1,4 +1,4 @@
-"""Keep a worker and its forks on one core while they get through a batch of quick samples.
+"""Keep a sandbox's processes on one core while they get through a batch of quick programs.
 
 They take turns, so one core is all that they can use, and waking another costs more than a
 sample's tests. The scheduler chooses the core anew for each batch, and a sample that turns out to
@@ -14,8 +14,8 @@ from .clock import read_proc
 _EVERY_CORE = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 
 
-def hold(pids: list[int]) -> None:
-    """Tie `pids` to the core that this process is on."""
+def pin(pids: list[int]) -> None:
+    """Pin `pids` to the core that this process is on."""
     try:
         core = int(read_proc("/proc/self/stat").rpartition(b") ")[2].split()[36])
     except (OSError, IndexError):

@@ -1,52 +1,58 @@
-"""The worker's handles on a zygote, and on the child that it has forked for one order."""
+"""The owner's handles on a zygote, and on the child that it has forked for one run."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from _socket import SCM_RIGHTS, SOL_SOCKET, socketpair
 from _struct import pack
+from collections.abc import Iterable
 
 from . import launch, limits, scratch, wire
-from .orders import Lost
-from .reports import Reports
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
+from .messages import MessageDecoder
+from .spec import Profile, Program, Protections, RetryableError, SandboxConfig
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 SIGKILL = 9
 
 
-def send_signal(pid: int, number: int) -> None:
-    try:  # noqa: SIM105
+def _send_signal(pid: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
         os.kill(pid, number)
-    except ProcessLookupError:
-        pass
 
 
 class Zygote:
-    def __init__(self, config: dict[str, Any], role: str, preload: tuple[str, ...]) -> None:
+    def __init__(self, config: SandboxConfig) -> None:
         self.scratch = os.path.join(config["root"], os.urandom(6).hex())
-        os.makedirs(config["root"], 0o700, exist_ok=True)  # a cleaner may have taken it
+        os.makedirs(config["root"], 0o700, exist_ok=True)  # a cleaner of /tmp may have removed it
         os.mkdir(self.scratch, 0o700)
         self.control, theirs = socketpair()
         streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_DUP2, 2, 1)]
-        command = launch.command("inside.zygote")
+        command = launch.command("human_eval.sandbox.inside.zygote")
         self.pid = os.posix_spawn(command[0], command, launch.environment(), file_actions=streams)
         theirs.close()
-        own = {"scratch": self.scratch, "role": role, "preload": preload}
+        self._unsent = wire.pack((config, self.scratch))
+
+    def probe(self) -> Protections:
+        """What confinement would give, as found by a fork. The zygote itself stays unconfined."""
+        return self._ask(None)
+
+    def load(self, program: Program, profile: Profile) -> Protections:
+        """Have the zygote load `program` and confine itself, after which it can only fork."""
+        return self._ask((tuple(program), tuple(profile)))
+
+    def _ask(self, request: object) -> Protections:
+        data, self._unsent = self._unsent + wire.pack(request), b""
         try:
-            self.control.sendall(wire.pack({**config, **own}))
-            self.protections: dict[str, Any] = wire.receive(self.control.fileno())
+            self.control.sendall(data)
+            protections: Protections = wire.receive(self.control.fileno())
         except (EOFError, OSError):
-            self.close()
-            raise Lost("the process that forks samples did not start") from None
+            raise RetryableError("the process that forks samples did not start") from None
+        return protections
 
     def close(self) -> None:
-        send_signal(self.pid, SIGKILL)
+        _send_signal(self.pid, SIGKILL)
         os.waitpid(self.pid, 0)
         self.control.close()
         scratch.remove(self.scratch)
@@ -65,9 +71,9 @@ class Stream:
 
 
 class Child:
-    def __init__(self, zygote: Zygote, frames: Iterable[object], whole_output: bool) -> None:
+    def __init__(self, zygote: Zygote, values: Iterable[object], whole_output: bool) -> None:
         self.zygote = zygote
-        self.reports = Reports()
+        self.messages = MessageDecoder()
         self.exit_code: int | None = None
         self.peak_memory, self.cpu = 0, 0.0
         self.channel, self._their_channel = socketpair()
@@ -76,20 +82,20 @@ class Child:
         self.stderr = Stream(limits.KEPT_OUTPUT) if whole_output else self.stdout
         self.streams = {stream.fd: stream for stream in (self.stdout, self.stderr)}
         self.readers = {fd: stream.take for fd, stream in self.streams.items()}
-        self.readers[self.channel.fileno()] = self.reports.feed
-        self._frames = iter(frames)
+        self.readers[self.channel.fileno()] = self.messages.feed
+        self._values = iter(values)
         self.unsent: memoryview | None = memoryview(b"")
 
-    def start(self, more: dict[int, int]) -> None:
+    def start(self, more: dict[int, int], address_space: int) -> None:
         """Hand the child its descriptors: the usual ones, and `more` by the number each takes."""
         given = {0xFF: self._their_channel.fileno(), 1: self.stdout.their_fd}
         given.update({2: self.stderr.their_fd, **more})
         try:
             self.send_more()
             rights = SOL_SOCKET, SCM_RIGHTS, pack(f"{len(given)}i", *given.values())
-            self.zygote.control.sendmsg([bytes(given)], [rights])
+            self.zygote.control.sendmsg([pack("q", address_space), bytes(given)], [rights])
         except OSError as error:
-            raise Lost(f"the process that forks samples is gone ({error})") from None
+            raise RetryableError(f"the process that forks samples is gone ({error})") from None
         finally:
             self._their_channel.close()
             for stream in self.streams.values():
@@ -102,7 +108,7 @@ class Child:
                 if self.unsent:
                     self.unsent = self.unsent[self.channel.send(self.unsent) :]
                 else:
-                    value = next(self._frames, None)
+                    value = next(self._values, None)
                     self.unsent = None if value is None else memoryview(wire.pack(value))
         except BlockingIOError:
             pass
@@ -110,10 +116,10 @@ class Child:
             self.unsent = None
 
     def read(self, fd: int) -> bool:
-        """Take what `fd` has to say. False at its end."""
+        """Read what has arrived on `fd`. False at its end."""
         try:
             data = os.read(fd, 1 << 16)
-        except ConnectionResetError:  # the child left tests unread
+        except ConnectionResetError:  # the child left input unread
             return False
         self.readers[fd](data)
         return bool(data)
@@ -122,13 +128,13 @@ class Child:
         try:
             raw = wire.read_exactly(self.zygote.control.fileno(), wire.STATUS.size)
         except (EOFError, OSError):
-            raise Lost("the process that forks samples was killed") from None
+            raise RetryableError("the process that forks samples was killed") from None
         status, peak, self.cpu = wire.STATUS.unpack(raw)
         self.exit_code, self.peak_memory = os.waitstatus_to_exitcode(status), peak * _RSS_UNIT
 
     def signal(self, number: int) -> None:
-        if self.reports.pid and self.exit_code is None:
-            send_signal(self.reports.pid, number)
+        if self.messages.pid and self.exit_code is None:
+            _send_signal(self.messages.pid, number)
 
     def close(self) -> None:
         self.signal(SIGKILL)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from time import monotonic
 
-_FROZEN = 1.0  # a gap between readings this long means that the worker itself was stopped
+_LONGEST_GAP = 1.0  # between readings. A longer one means that this process itself was stopped
 
 
 def read_proc(path: str) -> bytes:
@@ -35,23 +35,23 @@ class Clock:
         self._times: dict[str, tuple[int, int]] = {}  # threads that ended keep their last reading
         self._sleeps: dict[str, bytes] = {}  # how often each thread has gone to sleep
         self._began = self._last = monotonic()
-        self._was_runnable, _ = self._look()
+        self._was_runnable, _ = self._read_threads()
         self._before = self._totals()
-        self._waited = self._taken = 0.0
+        self._waited = self._stolen = 0.0
 
     def read(self) -> float:
         now = monotonic()
         sleeps = dict(self._sleeps)
-        runnable, queued = self._look()
+        runnable, queued = self._read_threads()
         cpu, waited = (total - before for total, before in zip(self._totals(), self._before))
         if runnable and self._was_runnable and sleeps == self._sleeps:
             # Nothing went to sleep, so the rest was taken by a hypervisor or a container's quota.
-            counted = max(self._taken, 0)
-            self._taken += now - self._last - (cpu - self.cpu) - (waited - self._waited)
-            self._began += max(self._taken, 0) - counted
+            counted = max(self._stolen, 0)
+            self._stolen += now - self._last - (cpu - self.cpu) - (waited - self._waited)
+            self._began += max(self._stolen, 0) - counted
         else:
-            self._taken = 0.0
-            self._began += now - self._last if now - self._last > _FROZEN else 0
+            self._stolen = 0.0
+            self._began += now - self._last if now - self._last > _LONGEST_GAP else 0
         # The kernel adds a wait to the total only when the wait is over. So a thread that is still
         # queued says nothing new, and one that ran is only known to be counted up to last time.
         if not queued:
@@ -68,8 +68,8 @@ class Clock:
         times = self._times.values()
         return sum(ran for ran, _ in times) / 1e9, sum(waited for _, waited in times) / 1e9
 
-    def _look(self) -> tuple[bool, bool]:
-        """Whether any thread is runnable, and whether one has not run since the last look."""
+    def _read_threads(self) -> tuple[bool, bool]:
+        """Whether any thread is runnable, and whether one has not run since the last reading."""
         runnable = queued = False
         self.threads = 0
         for pid in self._pids:
@@ -81,14 +81,12 @@ class Clock:
             for tid in tids:
                 try:
                     status = read_proc(f"/proc/{pid}/task/{tid}/status")
-                    ran, waited, _ = map(
-                        int, read_proc(f"/proc/{pid}/task/{tid}/schedstat").split()
-                    )
+                    times = read_proc(f"/proc/{pid}/task/{tid}/schedstat")
+                    ran, waited, _ = map(int, times.split())
                 except (OSError, ValueError):
                     continue
-                self._sleeps[tid] = status.partition(b"\nvoluntary_ctxt_switches:")[2].split(b"\n")[
-                    0
-                ]
+                switches = status.partition(b"\nvoluntary_ctxt_switches:")[2]
+                self._sleeps[tid] = switches.partition(b"\n")[0]
                 if b"\nState:\tR" in status and ran + waited:
                     runnable = True
                     queued = queued or self._times.get(tid, (0, 0))[0] == ran

@@ -1,125 +1,121 @@
-"""Run orders in forks of zygotes."""
+"""Run each program in a fork of a zygote."""
 
 from __future__ import annotations
 
 import os
 from _socket import socketpair
+from collections.abc import Callable
 
-from . import affinity, clock, limits, scratch, wire
+from . import affinity, limits, scratch, wire
 from .children import Child, Zygote
-from .orders import ATTEMPTS, Fault, Lost, Order, Outcome
-from .reports import crash
-from .supervise import Killed, Supervisor
+from .spec import (
+    ATTEMPTS,
+    Profile,
+    Program,
+    Protections,
+    RetryableError,
+    RunResult,
+    RunSpec,
+    Sandbox,
+    SandboxConfig,
+    SandboxError,
+)
+from .supervisor import KilledError, Supervisor
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
+class ForkingSandbox(Sandbox):
+    def __init__(
+        self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: int | None = None
+    ) -> None:
+        super().__init__(config, on_wait, stop_fd)
+        self._zygotes: dict[tuple[Program, Profile] | None, Zygote] = {}  # None: nothing loaded yet
 
-class Runner:
-    def __init__(self, config: dict[str, Any], tick: Callable[[], None]) -> None:
-        self._config, self._tick = config, tick
-        self._zygotes: dict[tuple[str, tuple[str, ...]], Zygote] = {}
-        self._protections: dict[str, Any] | None = None
+    def protections(self) -> Protections:
+        if (found := self.config["expected"]) is None:
+            zygote = self._zygotes[None] = Zygote(self.config)
+            found = self.config["expected"] = zygote.probe()
+        return found
 
-    def protections(self) -> dict[str, Any]:
-        """What is really in force, as reported by a zygote that has confined itself."""
-        found = self._zygote("function.run", ()).protections
-        return {**found, "load_proof_clock": clock.is_load_proof()}
-
-    def run(self, order: Order) -> Outcome:
-        for attempts_left in reversed(range(ATTEMPTS)):
+    def run(self, spec: RunSpec) -> RunResult:
+        for _ in range(ATTEMPTS):
             try:
-                return self._run_once(order)
-            except Lost as lost:
+                return self._run_once(spec)
+            except RetryableError as error:
                 self.close()
-                if attempts_left:
-                    continue
-                # seccomp keeps a sample from sending itself SIGKILL. Another signal that strikes
-                # this one sample every time is its own doing.
-                confined = self._protections and self._protections["seccomp"]
-                if isinstance(lost, Killed) and not (confined and lost.exit_code == -9):
-                    return crash(lost.exit_code)
-                raise Fault(f"{lost}, {ATTEMPTS} times in a row") from None
-        raise AssertionError("unreachable")
+                last = error
+        # seccomp keeps a program from sending itself SIGKILL. Any other signal that ends every
+        # attempt is taken to come from the program.
+        confined = (self.config["expected"] or self.config["allowed"])["seccomp"]
+        if isinstance(last, KilledError) and not (confined and last.exit_code == -9):
+            return RunResult(last.exit_code)
+        raise SandboxError(f"{last}, {ATTEMPTS} times in a row")
 
-    def keep_together(self, together: bool) -> None:
+    def pin_to_core(self, pinned: bool) -> None:
         pids = [0, *(zygote.pid for zygote in self._zygotes.values())]
-        (affinity.hold if together else affinity.release)(pids)
+        (affinity.pin if pinned else affinity.release)(pids)
 
     def close(self) -> None:
         while self._zygotes:
             self._zygotes.popitem()[1].close()
 
-    def _zygote(self, role: str, preload: tuple[str, ...]) -> Zygote:
-        if (role, preload) not in self._zygotes:
-            zygote = self._zygotes[role, preload] = Zygote(self._config, role, preload)
-            self._protections = self._protections or zygote.protections
-            if zygote.protections != self._protections:
-                raise Lost("confinement could not be set up again")
-        return self._zygotes[role, preload]
+    def _zygote(self, program: Program, profile: Profile) -> Zygote:
+        if (program, profile) not in self._zygotes:
+            expected = self.protections()
+            zygote = self._zygotes.pop(None, None) or Zygote(self.config)
+            self._zygotes[program, profile] = zygote
+            if zygote.load(program, profile) != expected:
+                raise RetryableError("confinement could not be set up again")
+        return self._zygotes[program, profile]
 
-    def _run_once(self, order: Order) -> Outcome:
+    def _run_once(self, spec: RunSpec) -> RunResult:
         children: list[Child] = []
         try:
-            self._start(order, children)
-            outcome = Supervisor(order, children, self._config["memory_limit"], self._tick).run()
+            self._start(spec, children)
+            result = Supervisor(spec.limits, children, self.on_wait, self.stop_fd).run()
         finally:
             for child in children:
                 child.close()
         for child in children:
             folder = child.zygote.scratch
             try:
-                dirty = bool(os.listdir(folder))
+                was_used = bool(os.listdir(folder))
             except OSError:
-                if child.zygote.protections["landlock"]:
-                    raise Lost("a scratch folder was removed from outside") from None
-                self.close()  # an unconfined sample removed its folder, or locked it
+                if self.protections()["landlock"]:
+                    raise RetryableError("a scratch folder was removed from outside") from None
+                self.close()  # an unconfined program removed its folder, or locked it
                 break
-            scratch.blame_a_full_disk(folder, outcome.result)
-            if (dirty and scratch.is_over_limit(folder)) or outcome.result.startswith(_TOO_LARGE):
-                outcome.result, outcome.kind = "failed: " + limits.TOO_MUCH_SCRATCH, "limit"
-            if dirty:
+            if was_used:
+                result = scratch.checked(folder, result)
                 scratch.empty(folder)
-        return outcome
+        return result
 
-    def _start(self, order: Order, children: list[Child]) -> None:
-        zygote = self._zygote(order.role, order.preload)
-        if order.judge is not None:
-            judge_zygote = self._zygote("strict.judge", order.preload)
-            ends = socketpair()
-            try:
-                for parent, frames, end in zip(
-                    (zygote, judge_zygote), (order.frames, [order.judge]), ends
-                ):
-                    children.append(Child(parent, frames, False))
-                    children[-1].start({wire.PEER: end.fileno()})
-            finally:
-                for end in ends:
-                    end.close()
-        elif order.stdin is not None:
-            fd = self._file_holding(order.stdin)
-            try:
-                children.append(Child(zygote, order.frames, True))
-                children[0].start({0: fd})
-            finally:
-                os.close(fd)
-        else:
-            children.append(Child(zygote, order.frames, False))
-            children[0].start({})
+    def _start(self, spec: RunSpec, children: list[Child]) -> None:
+        zygote = self._zygote(spec.program, spec.profile)
+        scratch.fill(zygote.scratch, spec.files)
+        processes = [(zygote, spec.input)]
+        descriptors: list[dict[int, int]] = [{}]  # for each process, by the number it gets
+        try:
+            if spec.peer is not None:
+                processes.append((self._zygote(spec.peer.program, spec.profile), spec.peer.input))
+                descriptors = [{wire.PEER: end.detach()} for end in socketpair()]
+            if spec.stdin is not None:
+                descriptors[0][0] = self._file_holding(spec.stdin)
+            for (parent, values), given in zip(processes, descriptors):
+                children.append(Child(parent, values, whole_output=0 in given))
+                children[-1].start(given, limits.address_space(spec.limits.memory))
+        finally:
+            for given in descriptors:
+                for fd in given.values():
+                    os.close(fd)
 
     def _file_holding(self, data: bytes) -> int:
         """A file and not a pipe, since programs ask for the size of their input, or map it."""
         if hasattr(os, "memfd_create"):
             fd = os.memfd_create("stdin")
         else:
-            path = os.path.join(self._config["root"], "stdin")
+            path = os.path.join(self.config["root"], "stdin")
             fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
             os.unlink(path)
         wire.write_all(fd, data)
         os.lseek(fd, 0, os.SEEK_SET)
         return fd
-
-
-_TOO_LARGE = "failed: [Errno 27] File too large"

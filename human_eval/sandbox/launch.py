@@ -13,10 +13,10 @@ _INHERITED = (
 
 
 def command(module: str) -> list[str]:
-    """Run `main` of a module of this package, without `site` or the working directory's files."""
+    """Run `main` of one of our modules, without `site` or the working directory's files."""
     start = (
         "import sys; sys.path[:] = [*filter(None, sys.path), sys.argv[1]]; "
-        f"__import__('human_eval.sandbox.{module}', fromlist='_').main()"
+        f"__import__({module!r}, fromlist='_').main()"
     )
     return [sys.executable, "-S", "-c", start, _PACKAGE_PARENT]
 

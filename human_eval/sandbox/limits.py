@@ -2,7 +2,6 @@
 
 MIB = 1 << 20
 
-GRACE = 1.0  # seconds left to a program that caught its time-out
 THREADS = 256
 OPEN_FILES = 512
 SCRATCH_BYTES = 256 * MIB
@@ -12,22 +11,15 @@ KEPT_OUTPUT = 64 << 10  # the part of a stream that is stored
 MESSAGE_CHARS = 64 << 10  # the part of an exception's text that is stored
 REPORT_BYTES = 32 * MIB  # one message from a sample's process, such as a returned value
 
-TOO_MANY_THREADS = f"thread limit of {THREADS} exceeded"
-TOO_MUCH_SCRATCH = (
-    f"scratch limit of {SCRATCH_BYTES // MIB} MiB or {SCRATCH_ENTRIES} files exceeded"
-)
-TOO_MUCH_OUTPUT = f"output limit of {OUTPUT_BYTES // MIB} MiB exceeded"
-TOO_LARGE_A_VALUE = f"value limit of {REPORT_BYTES // MIB} MiB exceeded"
-
 
 def address_space(memory_limit: int) -> int:
-    """The kernel's hard cap, behind the limit on resident memory that the worker enforces.
+    """The kernel's hard cap, behind the limit on resident memory that the supervisor enforces.
 
     It is loose because stacks and untouched arrays take addresses but no memory.
     """
     return 2 * memory_limit + 4096 * MIB
 
 
-def backstop(timeout: float) -> float:
+def wall_time(timeout: float) -> float:
     """Wall time after which a sample that is starved of CPU is given up."""
     return 100 * timeout + 300

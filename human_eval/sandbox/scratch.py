@@ -4,9 +4,30 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Mapping
 
 from . import limits
-from .orders import Fault
+from .spec import RunResult, SandboxError
+
+
+def fill(folder: str, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        path = os.path.normpath(os.path.join(folder, name))
+        if not path.startswith(folder + os.sep):
+            raise SandboxError(f"{name!r} is not a path inside the program's folder")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(data)
+
+
+def checked(folder: str, result: RunResult) -> RunResult:
+    """`result`, unless the program left too much in `folder`."""
+    return result._replace(exceeded="scratch") if is_over_limit(folder) else result
+
+
+def require_space(folder: str) -> None:
+    if __import__("shutil").disk_usage(folder).free < limits.MIB:
+        raise SandboxError(f"the disk that holds {folder} is full. Free some space, or set TMPDIR")
 
 
 def is_over_limit(folder: str, pid: int = 0) -> bool:
@@ -26,12 +47,6 @@ def is_over_limit(folder: str, pid: int = 0) -> bool:
         except OSError:
             return True  # unreadable or too deep to name: anything could be hidden in there
     return size > limits.SCRATCH_BYTES or entries > limits.SCRATCH_ENTRIES
-
-
-def blame_a_full_disk(folder: str, result: str) -> None:
-    """A sample that found no room, while the disk has none, has not failed."""
-    if "[Errno 28]" in result and __import__("shutil").disk_usage(folder).free < limits.MIB:
-        raise Fault(f"the disk that holds {folder} is full. Free some space, or set TMPDIR")
 
 
 def _deleted_bytes(pid: int) -> int:

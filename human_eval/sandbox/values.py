@@ -9,9 +9,9 @@ from __future__ import annotations
 from _struct import Struct
 from _struct import error as StructError  # type: ignore[attr-defined]
 
-from . import PRISTINE
+from . import REAL_BUILTINS
 
-__builtins__ = PRISTINE
+__builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -11,17 +11,17 @@ from _struct import Struct
 from marshal import dumps, loads
 from os import read, write
 
-from . import PRISTINE
+from . import REAL_BUILTINS
 
-__builtins__ = PRISTINE
+__builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 HEADER = 8
-PEER = 30  # the descriptor that joins the strict judge's two processes
+PEER = 30  # the descriptor that joins a program to its peer
 STATUS = Struct("iqd")  # from a zygote: its child's wait status, peak memory and CPU seconds
-# Opens each report, so that the worker can skip whatever a sample wrote to the same descriptor.
+# Starts each message, so that whatever else a program wrote to its channel can be skipped.
 MARK = b"\xff\x00report\x01"
 
 

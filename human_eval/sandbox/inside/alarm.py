@@ -1,45 +1,42 @@
-"""The sample's end of the clock. The worker keeps the time and signals when it is up."""
+"""A program's signal handlers. The supervisor keeps the time, and signals when it is up."""
 
 from __future__ import annotations
 
 import sys
 
-from .. import PRISTINE
-from . import loops
+from .. import REAL_BUILTINS
 from .guard import TimeoutException
 
-__builtins__ = PRISTINE
+__builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
     from collections.abc import Callable
-    from types import CodeType, FrameType
-
-    from .link import Link
+    from types import FrameType
 else:
     import _signal as signal
 
 # In the reference the limit is the real-time timer, which a sample may cancel or take over. This
 # one is set too far ahead to fire, and only shows whether the sample has done so.
-_DECOY = 5e7
+_FAR_AHEAD = 5e7
 
 armed = False
-watched: tuple[str, CodeType, Link] | None = None
+on_probe: Callable[[FrameType], None] | None = None
 on_timeout: Callable[[], object] | None = None
 
 
 def install() -> None:
     signal.signal(signal.SIGALRM, raise_timeout)
     signal.signal(signal.SIGXCPU, _time_is_up)
-    signal.signal(signal.SIGURG, _look_for_a_loop)
-    # An interrupt from outside must end the process, not pass for the sample's own exception.
+    signal.signal(signal.SIGURG, _probe)
+    # An interrupt from outside must end the process, and not be taken for the sample's own exception.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def arm() -> None:
     global armed
     armed = True
-    signal.setitimer(signal.ITIMER_REAL, _DECOY)
+    signal.setitimer(signal.ITIMER_REAL, _FAR_AHEAD)
 
 
 def disarm() -> None:
@@ -55,7 +52,7 @@ def raise_timeout(number: int, frame: FrameType | None) -> None:
 
 
 def _timer_is_ours() -> bool:
-    return signal.getitimer(signal.ITIMER_REAL)[0] > _DECOY / 2
+    return signal.getitimer(signal.ITIMER_REAL)[0] > _FAR_AHEAD / 2
 
 
 def _time_is_up(number: int, frame: FrameType | None) -> None:
@@ -63,14 +60,13 @@ def _time_is_up(number: int, frame: FrameType | None) -> None:
         signal.raise_signal(signal.SIGALRM)
 
 
-def _look_for_a_loop(number: int, frame: FrameType | None) -> None:
+def _probe(number: int, frame: FrameType | None) -> None:
     try:
-        if not (armed and watched and frame and _timer_is_ours()) or sys.gettrace():
+        if not (armed and on_probe and frame and _timer_is_ours()) or sys.gettrace():
             return
         # Another timer's handler could change the state of a loop.
         if signal.getitimer(signal.ITIMER_VIRTUAL)[0] or signal.getitimer(signal.ITIMER_PROF)[0]:
             return
-        source, code, link = watched
-        loops.watch(source, code, frame, lambda line: link.send("endless", line))
+        on_probe(frame)
     except (RecursionError, MemoryError):
-        pass  # the sample left no room to look
+        pass  # the program has used up the stack or the memory

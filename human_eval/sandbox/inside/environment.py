@@ -1,4 +1,4 @@
-"""Turn a bare interpreter into the world that a sample expects to wake up in."""
+"""Set up a bare interpreter as programs expect to find it."""
 
 from __future__ import annotations
 
@@ -9,22 +9,24 @@ import sys
 from .. import limits
 from . import guard, imports
 
+if sys.platform != "win32":
+    import resource
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-    from .link import Link
+    from ..spec import SandboxConfig
 
 
-def prepare(config: dict[str, Any], confined: bool) -> Callable[[Link], None]:
-    """Load `config["role"]`'s module, apply the guard, and return the role's entry point."""
-    os.chdir(config["scratch"])
+def prepare(config: SandboxConfig, scratch: str, program: Any, profile: Any, confined: bool) -> Any:
+    """Load the module of a `Program`, apply the guard of a `Profile`, and return the module."""
+    os.chdir(scratch)
     for name in ("HOME", "TMPDIR"):
-        os.environ[name] = config["scratch"]
-    module, entry = config["role"].split(".")
-    role = __import__(module, globals(), level=1)
-    sys.path[:] = config["path"]
+        os.environ[name] = scratch
+    module_name, _, preload = program
+    module = __import__(module_name, fromlist=["run"])
+    sys.path[:] = config["import_path"]
     sys.prefix = sys.exec_prefix = config["prefix"]
     # With an argument, so that a sample's own argparse or unittest.main() refuses to go on.
     sys.argv[:] = ["evaluate_functional_correctness", "samples.jsonl"]
@@ -33,31 +35,25 @@ def prepare(config: dict[str, Any], confined: bool) -> Callable[[Link], None]:
     site.setquit()
     site.setcopyright()
     site.sethelper()
-    for name in config["preload"]:
+    for name in preload:
         try:  # noqa: SIM105
             __import__(name)
         except ImportError:
             pass  # a sample that needs it will be told so
-    _set_limits(config.get("address_space") or limits.address_space(config["memory_limit"]))
-    imports.Hook(config["scratch"], confined).install()
-    guard.apply(*role.GUARDED)
-    role.warm_up()
+    set_limit("FSIZE", limits.SCRATCH_BYTES + 1)
+    set_limit("NOFILE", limits.OPEN_FILES)
+    set_limit("CORE", 0)
+    imports.Hook(scratch, confined).install()
+    guard.apply(*profile)
+    if hasattr(module, "prepare"):
+        module.prepare()
     sys.dont_write_bytecode = True
-    return getattr(role, entry)  # type: ignore[no-any-return]
+    return module
 
 
-def _set_limits(address_space: int) -> None:
-    if sys.platform == "win32":
-        return
-    import resource
-
-    for kind, value in (
-        (resource.RLIMIT_AS, address_space),
-        (resource.RLIMIT_FSIZE, limits.SCRATCH_BYTES + 1),
-        (resource.RLIMIT_NOFILE, limits.OPEN_FILES),
-        (resource.RLIMIT_CORE, 0),
-    ):
+def set_limit(name: str, value: int) -> None:
+    if sys.platform != "win32":
         try:  # noqa: SIM105
-            resource.setrlimit(kind, (value, value))
+            resource.setrlimit(getattr(resource, "RLIMIT_" + name), (value, value))
         except (ValueError, OSError):
             pass  # the limit is lower already, or the system (macOS) will not take it

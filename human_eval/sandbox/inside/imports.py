@@ -1,7 +1,7 @@
 """Make imports behave as if the reference's command had loaded its modules before the guard.
 
 Samples rely on that without knowing: numpy cannot be imported once `os.putenv` is gone, and a bare
-`import urllib` gives them `urllib.parse`. Loading all of it would make every fork dearer, so this
+`import urllib` gives them `urllib.parse`. Loading all of it would make every fork slower, so this
 hook does the same for each module at the moment that it is first imported.
 """
 
@@ -11,10 +11,10 @@ import os
 import sys
 from _frozen_importlib_external import PathFinder
 
-from .. import PRISTINE
+from .. import REAL_BUILTINS
 from . import guard
 
-__builtins__ = PRISTINE
+__builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -32,7 +32,7 @@ _SUBMODULES = {
     "multiprocessing": "connection managers pool shared_memory synchronize util".split(),
     "urllib": ["parse"],
 }
-# Modules that use a disabled call while they load, or that need a finishing touch.
+# Modules that use a disabled call while they load, or that `finish` changes afterwards.
 _HOOKED = {
     *_SUBMODULES,
     *"asyncio numpy numpy.random pathlib random shutil subprocess tempfile".split(),

@@ -35,7 +35,7 @@ def die_with_parent() -> None:
 
 
 def give_up_privileges(capset: int) -> None:
-    """Drop root's powers, and the means to regain them.
+    """Drop root's capabilities, and the means to regain them.
 
     Root keeps the right to read past file modes: its Python may lie in another user's home folder.
     Landlock still decides what is read.

@@ -37,15 +37,15 @@ def restrict(abi: int, scratch: str, readable: list[str], hidden: list[str]) -> 
             os.close(fd)
 
     def allow_reading(path: str) -> None:
-        if any(_within(path, secret) for secret in hidden):
+        if any(_within(path, each) for each in hidden):
             return
         try:
             if not os.path.isdir(path):
                 allow(path, _READ_FILE)
-            elif not any(_within(secret, path) for secret in hidden):
+            elif not any(_within(each, path) for each in hidden):
                 allow(path, _READ_FILE | _READ_DIR)
             else:
-                # Landlock has no "except", so allow each neighbour of what is hidden. A link needs
+                # Landlock has no "except", so allow each entry but the hidden ones. A link needs
                 # no rule: it is judged by where it leads.
                 allow(path, _READ_DIR)
                 for entry in list(os.scandir(path)):

@@ -9,26 +9,25 @@ import sys
 from _thread import get_ident, start_new_thread
 from time import monotonic, sleep
 
-from .. import limits
 from . import alarm, environment
-from .link import Link
+from .channel import Channel
 
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-class _TimedLink(Link):
-    """Keeps its own time, on a thread, since no worker can signal it."""
+class _TimedChannel(Channel):
+    """Keeps its own time, on a thread, since no supervisor can signal it."""
 
     def keep_time(self, timeout: float) -> None:
         self._timeout, self._deadline = timeout, float("inf")
         signal.signal(signal.SIGINT, alarm.raise_timeout)
-        start_new_thread(self._ring, (get_ident(),))
+        start_new_thread(self._watch, (get_ident(),))
 
     def _arm(self) -> None:
         alarm.armed = True
         self._deadline = monotonic() + self._timeout
 
-    def _ring(self, main_thread: int) -> None:
+    def _watch(self, main_thread: int) -> None:
         while True:
             sleep(min(0.02, max(self._deadline - monotonic(), 0)))
             if monotonic() >= self._deadline:
@@ -40,17 +39,17 @@ class _TimedLink(Link):
 
 
 def main() -> None:
-    orders, reports = sys.argv[-2:]
-    link = _TimedLink(
-        os.open(orders, os.O_RDONLY | _BINARY), os.open(reports, os.O_WRONLY | _BINARY)
+    source, sink = sys.argv[-2:]
+    channel = _TimedChannel(
+        os.open(source, os.O_RDONLY | _BINARY), os.open(sink, os.O_WRONLY | _BINARY)
     )
-    config = link.receive()
-    # The worker kills this process in time. Should the worker be gone, a C thread does.
-    last_resort = config["total"] + limits.GRACE + 10
-    faulthandler.dump_traceback_later(last_resort, exit=True, file=2)
-    run = environment.prepare(config, confined=False)
-    link.keep_time(config["timeout"])
+    config, scratch, program, profile, memory, timeout, longest = channel.receive()
+    # The owner kills this process in time. If the owner is gone, faulthandler's thread does.
+    faulthandler.dump_traceback_later(longest + 11, exit=True, file=2)
+    module = environment.prepare(config, scratch, program, profile, confined=False)
+    environment.set_limit("AS", memory)  # nothing here measures resident memory
+    channel.keep_time(timeout)
     try:
-        run(link)
+        getattr(module, program[1])(channel)
     finally:
         os._exit(0)

@@ -2,7 +2,7 @@
 
 The kernel compiles a filter each time one is installed, at a cost that grows with its length. So
 the long allow-list is installed once, in the zygote, and each sample adds only the few rules that
-the zygote itself could not live under.
+would stop the zygote itself from working.
 """
 
 from __future__ import annotations
@@ -52,10 +52,10 @@ def _rules(machine: str, rules: dict[str, bytes]) -> bytes:
 
 def zygote_filter(machine: str) -> bytes:
     # Before Landlock ABI 3, opening a readable file with O_RDONLY | O_TRUNC would empty it.
-    no_blind_truncate = _op(_AND, 0o1003) + _any_of((0o1000, 0o1003), _DENY, _ALLOW)
+    no_truncate_on_read = _op(_AND, 0o1003) + _any_of((0o1000, 0o1003), _DENY, _ALLOW)
     rules = {
-        "open": _argument(1) + no_blind_truncate,
-        "openat": _argument(2) + no_blind_truncate,
+        "open": _argument(1) + no_truncate_on_read,
+        "openat": _argument(2) + no_truncate_on_read,
         # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
         "ioctl": _argument(1)
         + _any_of((0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451), _ALLOW, _DENY),

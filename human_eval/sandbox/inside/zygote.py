@@ -1,8 +1,4 @@
-"""The process that samples are forked from.
-
-It confines itself once and then only forks and waits. Each child collects its job from the worker
-directly, so nothing about any job is ever in this process's memory.
-"""
+"""The process that programs are forked from. No run's input is ever in its memory."""
 
 from __future__ import annotations
 
@@ -11,33 +7,44 @@ import os
 import resource
 import sys
 from _socket import CMSG_SPACE, socket
-from _struct import unpack
+from _struct import unpack, unpack_from
 from os import _exit, close, dup2, getpid, wait4, write
 
 from .. import wire
-from . import alarm, environment, rehearsal, syscalls
-from .link import Link
+from . import alarm, environment, syscalls
+from .channel import Channel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
-_ROOM = CMSG_SPACE(64)
+    from ..spec import Protections, SandboxConfig
+
+_ANCILLARY_SIZE = CMSG_SPACE(64)
 
 
 def main() -> None:
     control = socket(fileno=os.dup(0))
-    config = wire.receive(0)
-    protections, confine, confine_child = _plan_confinement(config)
-    run = environment.prepare(config, protections["landlock"] > 0)
+    config, scratch = wire.receive(0)
+    protections, confine, confine_child = _plan_confinement(config, scratch)
+    while (request := wire.receive(0)) is None:  # a probe
+        if not os.fork():
+            confine()
+            wire.write_all(0, wire.pack(protections))
+            _exit(0)
+        if os.wait()[1]:
+            _exit(1)
+    program, profile = request
+    module = environment.prepare(config, scratch, program, profile, protections["landlock"] > 0)
+    run = getattr(module, program[1])
     alarm.install()
     confine()
     null = os.open(os.devnull, os.O_RDWR)
     for fd in (0, 1, 2):
         dup2(null, fd)
     close(null)
-    rehearsal.rehearse()
+    if hasattr(module, "rehearse"):
+        module.rehearse()
     # A collection would write to every object's header, and so copy every page.
     gc.collect()
     gc.freeze()
@@ -46,13 +53,13 @@ def main() -> None:
     # wait4 imports `resource`, so the guard's block on it starts only in the child.
     guarded, sys.modules["resource"] = sys.modules["resource"], resource
     fork = _cheapest_fork()
-    while fork():  # if it fails, so does the wait, and the worker starts another zygote
+    while fork():  # if it fails, so does the wait, and the owner starts another zygote
         _, status, usage = wait4(-1, 0)
         write(fd, wire.STATUS.pack(status, usage.ru_maxrss, usage.ru_utime + usage.ru_stime))
     try:
         sys.modules["resource"] = guarded
         confine_child()
-        run(_collect_job(control))
+        run(_receive_descriptors(control))
     finally:
         _exit(0)
 
@@ -63,22 +70,23 @@ def _cheapest_fork() -> Callable[[], int]:
     return os.fork if kernel is None else kernel.fork
 
 
-def _collect_job(control: socket) -> Link:
-    """Wait for the worker's descriptors. The message gives the number that each is to take."""
-    targets, ancillary, _, _ = control.recvmsg(8, _ROOM)
+def _receive_descriptors(control: socket) -> Channel:
+    """Wait for a run. The message gives its memory cap, and the number for each descriptor."""
+    data, ancillary, _, _ = control.recvmsg(16, _ANCILLARY_SIZE)
     control.close()
-    channel, *given = unpack(f"{len(targets)}i", ancillary[0][2])
-    for fd, target in zip(given, targets[1:]):
+    environment.set_limit("AS", unpack_from("q", data)[0])
+    channel, *given = unpack(f"{len(data) - 8}i", ancillary[0][2])
+    for fd, target in zip(given, data[9:]):
         dup2(fd, target)
         close(fd)
-    return Link(channel, channel)
+    return Channel(channel, channel)
 
 
 def _plan_confinement(
-    config: dict[str, Any],
-) -> tuple[dict[str, Any], Callable[[], None], Callable[[], None]]:
+    config: SandboxConfig, scratch: str
+) -> tuple[Protections, Callable[[], None], Callable[[], None]]:
     """What this host offers, a function that applies it here, and one for each child."""
-    protections = {"landlock": 0, "seccomp": False}
+    protections: Protections = {"landlock": 0, "seccomp": False}
     if sys.platform != "linux":
         return protections, lambda: None, lambda: None
     try:
@@ -87,18 +95,18 @@ def _plan_confinement(
         return protections, lambda: None, lambda: None
 
     kernel.die_with_parent()
-    machine = os.uname().machine
-    if machine not in syscalls.MACHINES or sys.maxsize < 1 << 32 or not any(config["use"].values()):
+    machine, allowed = os.uname().machine, config["allowed"]
+    if machine not in syscalls.MACHINES or sys.maxsize < 1 << 32 or not any(allowed.values()):
         return protections, lambda: None, kernel.die_with_parent
-    protections["landlock"] = min(landlock.version(), config["use"]["landlock"])
+    protections["landlock"] = min(landlock.version(), allowed["landlock"])
     per_sample = seccomp.Filter(seccomp.sample_filter(machine))
 
     def confine() -> None:
         kernel.give_up_privileges(syscalls.numbers(syscalls.SPECIAL, machine)["capset"])
         if protections["landlock"]:
-            paths = config["scratch"], config["readable"], config["hidden"]
-            landlock.restrict(protections["landlock"], *paths)
-        if config["use"]["seccomp"]:
+            abi = protections["landlock"]
+            landlock.restrict(abi, scratch, config["readable"], config["hidden"])
+        if allowed["seccomp"]:
             try:
                 seccomp.Filter(seccomp.zygote_filter(machine)).install(0)
                 protections["seccomp"] = True

@@ -1,0 +1,83 @@
+"""What every backend has: a queue of jobs, and a pool of dispatcher threads that take from it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from ..errors import HarnessError, note_once
+from ..judges.job import Job, Tests
+from ..settings import Settings
+from ..verdict import Verdict
+from .job_queue import JobQueue, PendingJob
+from .protocol import Host
+
+_RISKS = {"landlock": "read and write your files", "seccomp": "reach the network and processes"}
+
+
+class Backend:
+    """A subclass is made from the settings and the files that samples must not read.
+
+    By then it is ready to judge, and has set `host`. It gives `dispatch`, the body of a dispatcher.
+    """
+
+    host: Host
+
+    def __init__(self, settings: Settings, most_dispatchers: int) -> None:
+        self.settings, self.queue = settings, JobQueue()
+        self.capacity = self._most = most_dispatchers  # how many jobs can run at once
+        self._dispatchers: list[threading.Thread] = []
+        self._starting = threading.RLock()
+
+    def dispatch(self) -> None:
+        raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """Stop what is running, so that the dispatchers' blocking calls return."""
+
+    def admit(self, tests: Tests) -> None:
+        """Raise InputError for tests that cannot run here."""
+
+    def submit(self, job: Job, future: Future[Verdict]) -> None:
+        """`future` gets the verdict. Cancelling it stops the sample."""
+        self.admit(job.tests)
+        self.queue.put(PendingJob(job, future))
+        with self._starting:
+            if len(self._dispatchers) < min(self._most, len(self.queue.unfinished)):
+                self.start_dispatcher(self.dispatch)
+
+    def start_dispatcher(self, body: Callable[[], None]) -> None:
+        def run() -> None:
+            try:
+                body()
+            except BaseException as error:
+                if self.queue.close(str(error) or repr(error)):
+                    self.interrupt()
+
+        thread = threading.Thread(target=run, name="human-eval", daemon=True)
+        thread.start()
+        self._dispatchers.append(thread)
+
+    def take(self, most: int, wait: bool = True) -> list[PendingJob]:
+        return self.queue.take(most, len(self._dispatchers) or 1, wait)
+
+    def close(self) -> None:
+        """Cancel what is not done, and stop everything that was started."""
+        if self.queue.close():
+            self.interrupt()
+        for thread in self._dispatchers:
+            if thread is not threading.current_thread():
+                thread.join(0.5)
+
+    def check_isolation(self, place: str, host: Host) -> None:
+        """Refuse or warn if `host` offers less than was asked for."""
+        missing = [name for name in _RISKS if not host.get(name)]
+        if not missing or self.settings.host.isolation == "guard":
+            return
+        lacks, see = f"{place} lacks {' and '.join(missing)}", "See `human-eval doctor`"
+        if self.settings.host.isolation == "kernel":
+            self.close()
+            raise HarnessError(f'{lacks}, so `isolation="kernel"` cannot run. {see}')
+        can = ", and ".join(_RISKS[name] for name in missing)
+        note_once(f"{lacks}, so generated code can {can}. {see}")

@@ -1,0 +1,120 @@
+"""A long-lived process that takes batches of jobs on standard input and answers on standard output.
+
+The caller sends a `SandboxConfig` and gets a `Host`. From then on it sends batches, and each answer
+is `(results, still_running)`. When a batch is slow, the worker answers with what it has, finishes
+the job in hand, and leaves the rest for the caller to give to others. When standard input closes,
+it kills what it started, removes its folder and exits.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import warnings
+from math import inf
+from time import monotonic
+from typing import cast
+
+from ..judges import JUDGES
+from ..judges.job import BadTestsError, Job, UnsupportedTestsError
+from ..judges.judge import Judge
+from ..sandbox import clock, scratch, wire
+from ..sandbox.spec import Sandbox, SandboxConfig, SandboxError
+from ..tables import resolve
+from .protocol import Failure, Host, JobDecoder, Result, encode_result
+
+_SLOW = 0.15  # seconds
+
+
+class Worker:
+    def __init__(self, config: SandboxConfig) -> None:
+        warnings.simplefilter("ignore")  # those of the samples that it compiles
+        kind = "forking:ForkingSandbox" if config["fork"] else "fresh:FreshSandbox"
+        self.sandbox: Sandbox = resolve("sandbox", kind)(config, self._answer_if_slow, stop_fd=0)
+        self._judges: dict[str, Judge] = {}
+        self._finished: list[object] = []
+        self._slow_at = inf
+
+    def describe(self) -> Host:
+        load_proof = self.sandbox.config["fork"] and clock.is_load_proof()
+        python = "{}.{}.{}".format(*sys.version_info)
+        return cast(
+            Host, dict(python=python, **self.sandbox.protections(), load_proof_clock=load_proof)
+        )
+
+    def check(self, job: Job) -> Result:
+        tests = job.tests
+        try:
+            if tests.key not in self._judges:
+                self._judges[tests.key] = resolve("judges", JUDGES[tests.kind])(tests, self.sandbox)
+            return self._judges[tests.key].check(job)
+        except BadTestsError as error:
+            return Failure(str(error), is_bad_input=True)
+        except UnsupportedTestsError as error:
+            return Failure(f'the strict judge cannot be used: {error}. Use `judge="official"`')
+        except (SandboxError, OSError) as error:
+            return Failure(str(error))
+
+    def serve(self) -> None:
+        _send(self.describe())
+        decoder = JobDecoder(on_forget=self._judges.clear)
+        while True:
+            jobs = decoder.decode(wire.receive(0))
+            self._slow_at = monotonic() + _SLOW
+            if len(jobs) > 1:
+                self.sandbox.pin_to_core(True)
+            for job in jobs:
+                result = encode_result(self.check(job))
+                self._finished.append(result)
+                if monotonic() > self._slow_at or self._slow_at == inf:
+                    break
+            self._answer(still_running=False)
+
+    def _answer_if_slow(self) -> None:
+        if monotonic() > self._slow_at:
+            self._answer(still_running=True)
+
+    def _answer(self, still_running: bool) -> None:
+        self.sandbox.pin_to_core(False)
+        _send((self._finished, still_running))
+        self._finished, self._slow_at = [], inf
+
+
+def _send(value: object) -> None:
+    try:
+        wire.write_all(1, wire.pack(value))
+    except OSError:
+        raise EOFError from None
+
+
+def _on_sigterm(number: int, frame: object) -> None:
+    """Schedulers signal every process of a job, and the scratch folder must still be removed."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise EOFError
+
+
+def main() -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        for fd in (0, 1):
+            msvcrt.setmode(fd, os.O_BINARY)
+    try:
+        config: SandboxConfig = wire.receive(0)
+    except EOFError:
+        return
+    os.mkdir(config["root"], 0o700)
+    worker = Worker(config)
+    try:
+        signal.signal(signal.SIGTERM, _on_sigterm)
+        worker.serve()
+    except EOFError:
+        pass
+    except SandboxError as error:
+        print(error, file=sys.stderr)
+    finally:
+        worker.sandbox.close()
+        scratch.remove(config["root"])
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), 9)  # whatever an unconfined sample left behind, and this process

@@ -1,0 +1,1 @@
+"""LiveCodeBench: its rows, releases, prompts, public tests and the leaderboard's file."""

@@ -1,0 +1,44 @@
+"""A LiveCodeBench run in the leaderboard's own terms."""
+
+from __future__ import annotations
+
+import json
+import statistics
+
+from ...inputs.records import Document
+from ...verdict import Verdict
+from ..task import Benchmark, NativeResults, Task
+
+
+class Leaderboard(NativeResults):
+    def __init__(self, benchmark: Benchmark) -> None:
+        super().__init__(benchmark)
+        self.entries: dict[str, Document] = {}
+
+    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
+        lists: Document = {"output_list": [], "code_list": [], "graded_list": []}
+        entry = self.entries.setdefault(
+            str(task.id), {**task.fields, **lists, "pass@1": 0.0, "metadata": []}
+        )
+        entry["output_list"].append(reply)
+        entry["code_list"].append(code or "")
+        entry["graded_list"].append(verdict.passed)
+        entry["pass@1"] = sum(entry["graded_list"]) / len(entry["graded_list"])
+        no_code = {"error_code": -4, "error_message": verdict.result}
+        entry["metadata"].append(json.dumps(verdict.details.get("metadata", no_code)))
+
+    def files(self) -> dict[str, object]:
+        in_order = [self.entries[key] for key in self.benchmark.tasks if key in self.entries]
+        return {"eval_all.json": in_order}
+
+    def summary(self) -> dict[str, object]:
+        tables: dict[str, object] = {}
+        for field in ("difficulty", "platform"):
+            groups: dict[str, list[float]] = {}
+            for entry in self.entries.values():
+                groups.setdefault(entry[field], []).append(entry["pass@1"])
+            tables[f"by_{field}"] = {
+                name: {"pass@1": statistics.fmean(rates), "tasks": len(rates)}
+                for name, rates in sorted(groups.items())
+            }
+        return tables

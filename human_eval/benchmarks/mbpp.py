@@ -1,0 +1,62 @@
+"""MBPP and the sets of its shape: a statement in prose, and assertions on a whole program."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError
+from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, mentions, text_under
+from .prompts import Template
+from .task import Published
+
+_IMPORT = re.compile(r"^(?:import|from)[ \t][^\n(\\]*$", re.MULTILINE)
+_CHAT = (
+    "{prompt}\n\nWrite it in Python, in one fenced code block. It must pass these tests:\n\n"
+    "```python\n{tests}\n```"
+)
+_PLUS_FAULTS = {"599": "its own solution needs about as long as the time limit"}
+
+
+class MbppTask(FunctionTask):
+    timeout = 20.0
+    published = {
+        "mbpp": Published(split=range(11, 511)),
+        "mbpp+": Published(timeout=PLUS_TIMEOUT, faults=_PLUS_FAULTS),
+    }
+    templates = {
+        "chat": Template(None, {"program": _CHAT}),
+        "completion": Template(None, {"program": '"""\n{prompt}\n{tests}\n"""\n'}),
+    }
+    stop = '\n"""', "\nassert ", "\nif __name__", "\nprint"
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
+        examples = _lines(row, "test_list")
+        setup = text_under(row, "test_setup_code") + "\n" if row.get("test_setup_code") else ""
+        test = text_under(row, "test") if row.get("test") else examples
+        if not test:
+            raise InputError("'test_list' is empty, so every answer would pass. Add a test")
+        self.solution = row["code"] if isinstance(row.get("code"), str) else None
+        shown = setup + (examples or test)
+        if self.solution is None:
+            called = re.findall(r"(?<![\w.])([A-Za-z_]\w*)\(", shown)
+            names = [name for name in dict.fromkeys(called) if not hasattr(builtins, name)]
+        else:
+            names = [name for name in defined_in(self.solution) if mentions(shown, name)]
+        test = _lines(row, "test_imports") + setup + test
+        super().__init__(row.get("task_id", ""), "", test, names)
+        self.aliases = (f"mbpp/{self.id}",)
+        statement = text_under(row, "text" if "text" in row else "prompt")
+        self.fields.update(prompt=statement, tests=examples.strip())
+        imports = _IMPORT.findall((self.solution or "").replace("\r", ""))
+        self.setup = "\n".join(line for line in imports if mentions(test, line.split()[-1]))
+
+
+def _lines(row: Mapping[str, Any], key: str) -> str:
+    lines: Any = row.get(key)
+    lines = lines.tolist() if hasattr(lines, "tolist") else lines or []  # pandas gives arrays
+    if not isinstance(lines, (list, tuple)) or not all(isinstance(line, str) for line in lines):
+        raise InputError(f"{key!r} must be a list of strings")
+    return "".join(line + "\n" for line in lines)

@@ -1,0 +1,1 @@
+"""Submitting jobs: their order, back-pressure, duplicates and the journal."""

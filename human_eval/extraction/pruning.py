@@ -1,0 +1,178 @@
+"""Keep the top-level statements that a function needs, and drop examples, prints and asserts."""
+
+from __future__ import annotations
+
+import ast
+import symtable
+import warnings
+from typing import NamedTuple
+
+from ..judges.compiling import ERRORS, MAX_SOURCE
+
+_FILE = "<reply>"
+_DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+# Some sets' tests use these without importing them, and rely on the solution to.
+_ALWAYS_IMPORTED = {
+    "__future__",
+    "collections",
+    "heapq",
+    "itertools",
+    "math",
+    "re",
+    "sys",
+    "typing",
+}
+_SETTERS = {"setrecursionlimit", "set_int_max_str_digits", "getcontext"}
+
+
+class Compilation(NamedTuple):
+    error_line: int | None
+
+    def __bool__(self) -> bool:
+        return self.error_line is None
+
+
+def compiles(source: str) -> Compilation:
+    # This runs in the caller's process, and a long enough expression crashes the compiler.
+    if len(source) > MAX_SOURCE:
+        return Compilation(source.count("\n", 0, MAX_SOURCE) + 1)
+    warnings.filterwarnings("ignore", module=_FILE)
+    try:
+        compile(source, _FILE, "exec", dont_inherit=True)
+    except ERRORS as error:
+        return Compilation(getattr(error, "lineno", None) or source.count("\n") + 1)
+    return Compilation(None)
+
+
+def parse(source: str) -> ast.Module | None:
+    try:
+        return ast.parse(source, _FILE)
+    except ERRORS:
+        return None
+
+
+class _Statement:
+    """Top-level statements that share lines, and the global names that they touch."""
+
+    def __init__(self, nodes: list[ast.stmt], source: str) -> None:
+        self.nodes = nodes
+        self.reads: set[str] = set()
+        self.writes: set[str] = set()
+        tables = [symtable.symtable(source, _FILE, "exec")]
+        for table in tables:
+            tables.extend(table.get_children())
+            for symbol in table.get_symbols():
+                if table is tables[0] or symbol.is_global():
+                    if symbol.is_referenced() or table is not tables[0]:
+                        self.reads.add(symbol.get_name())
+                    if symbol.is_assigned() or symbol.is_imported():
+                        self.writes.add(symbol.get_name())
+        self.acts = not all(isinstance(node, _DEFINITIONS) for node in nodes)
+        self.parts = [part for node in nodes for part in ast.walk(node)] if self.acts else []
+        for part in self.parts:
+            # `table[0] = 1` and `primes.append(2)` build a constant, and so may `fill(table)`.
+            if isinstance(part, (ast.Attribute, ast.Subscript)):
+                if not isinstance(part.ctx, ast.Load):
+                    self.writes.add(_root(part))
+            elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
+                self.writes.update(map(_root, [part.value.func, *part.value.args]))
+
+    def is_example(self, names: set[str]) -> bool:
+        if not self.acts or any(_root(target) in names for target in self._targets()):
+            return False
+        only_checks = all(isinstance(node, ast.Assert) for node in self.nodes)
+        only_prints = all(_root(getattr(node, "value", None)) == "print" for node in self.nodes)
+        return bool(only_checks or only_prints or self.reads & {*names, "__name__", "input"})
+
+    def _targets(self) -> list[ast.expr]:
+        return [target for node in self.nodes for target in getattr(node, "targets", ())]
+
+    def is_always_kept(self) -> bool:
+        for part in self.parts:
+            if isinstance(part, ast.ImportFrom):
+                if part.module in _ALWAYS_IMPORTED or part.names[0].name == "*":
+                    return True
+            elif isinstance(part, ast.Import):
+                if all(alias.name in _ALWAYS_IMPORTED for alias in part.names):
+                    return True
+            elif getattr(part, "attr", getattr(part, "id", None)) in _SETTERS:
+                return True
+        return False
+
+
+def _root(node: object) -> str:
+    while isinstance(node, (ast.Attribute, ast.Subscript, ast.Call)):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _is_stub(statement: _Statement) -> bool:
+    node = statement.nodes[0]
+    return isinstance(node, ast.FunctionDef) and all(
+        isinstance(each, ast.Pass)
+        or (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+        for each in node.body
+    )
+
+
+def _set_up_calls(statements: list[_Statement], names: list[str]) -> list[int]:
+    """Bare calls such as `sieve()`, of functions that neither test, print nor read input."""
+    readers: dict[str, list[str]] = {}
+    demos, defined = [*names, "print", "input"], set()
+    for statement in statements:
+        if isinstance(node := statement.nodes[0], ast.FunctionDef):
+            defined.add(node.name)
+            demos += [node.name] * any(isinstance(part, ast.Assert) for part in ast.walk(node))
+            for name in statement.reads:
+                readers.setdefault(name, []).append(node.name)
+    for name in demos:
+        demos += readers.pop(name, ())
+    shown = set(demos)
+    return [
+        at
+        for at, statement in enumerate(statements)
+        if isinstance(node := statement.nodes[0], ast.Expr)
+        and _root(node.value) in defined
+        and shown.isdisjoint(statement.reads)
+    ]
+
+
+def prune(code: str, prompt_length: int, names: list[str]) -> str:
+    """`code` without what `names` do not need. Whatever begins in the prompt stays."""
+    tree = parse(code)
+    if tree is None or not names:
+        return code
+    lines = code.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    spans: list[tuple[int, int, list[ast.stmt]]] = []
+    for node in tree.body:
+        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())]) - 1
+        group = [node]
+        if spans and first < spans[-1][1]:
+            first, _, group = spans.pop()
+            group.append(node)
+        spans.append((first, node.end_lineno or first, group))
+    try:
+        statements = [_Statement(group, "\n".join(lines[a:b])) for a, b, group in spans]
+    except ERRORS:
+        return code
+
+    prompt_lines = code.count("\n", 0, prompt_length)
+    writers: dict[str, list[int]] = {}
+    queue = [at for at, span in enumerate(spans) if span[0] < prompt_lines]
+    for at, statement in enumerate(statements):
+        repeats_signature = _is_stub(statement) and statement.writes & writers.keys()
+        if not statement.is_example(set(names)) and not repeats_signature:
+            queue += [at] * statement.is_always_kept()
+            for name in statement.writes - {"", "print"}:
+                writers.setdefault(name, []).append(at)
+    queue += [at for name in names for at in writers.pop(name, ())]
+    queue += _set_up_calls(statements, names)
+    kept = set()
+    for at in queue:
+        if at not in kept:
+            kept.add(at)
+            queue += [other for name in statements[at].reads for other in writers.pop(name, ())]
+    dropped = {n for at, (a, b, _) in enumerate(spans) if at not in kept for n in range(a, b)}
+    if not dropped:
+        return code
+    return "\n".join(line for at, line in enumerate(lines) if at not in dropped).rstrip() + "\n"

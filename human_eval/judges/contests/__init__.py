@@ -1,0 +1,1 @@
+"""Tests that are pairs of input and expected output: LiveCodeBench."""

@@ -1,0 +1,67 @@
+"""Run a contest program on one test as a contest judge does. The expected output is not here."""
+
+from __future__ import annotations
+
+import json
+import sys
+from os import _exit
+from types import ModuleType
+from typing import Any
+
+from ...sandbox import REAL_BUILTINS, limits
+from ...sandbox.inside import script
+from ...sandbox.inside.channel import Channel
+from ...sandbox.values import encode
+from ..inside import TOO_LARGE_A_VALUE, failure, finish, load, watch_loops
+from . import leaderboard
+
+__builtins__ = REAL_BUILTINS
+
+prepare = leaderboard.prepare
+
+
+def run(channel: Channel) -> None:
+    source, program, name, given = channel.receive()
+    # LeetCode binds the common names for its programs; the stdin contests do not.
+    module = leaderboard.module if name else ModuleType("__main__")
+    given_name = vars(module).get(name)  # such as `add`, from operator
+    details: dict[str, object] = {}
+    try:
+        channel.start()
+        code = load(program)
+        watch_loops(channel, source, code)
+        try:
+            script.execute(code, module)
+        except SystemExit as leaving:
+            if name or leaving.code not in (None, 0):
+                raise
+        if name:
+            owner = module.Solution() if hasattr(module, "Solution") else module
+            if given_name is not None and getattr(owner, name) is given_name:
+                raise NameError(f"the program does not define {name}")
+            details["value"] = _plain(getattr(owner, name)(*map(json.loads, given.split("\n"))))
+            if len(encode(details)) > limits.REPORT_BYTES - 1000:
+                return finish(channel, TOO_LARGE_A_VALUE, "limit", {})
+        else:
+            script.shut_down(module)
+    except BaseException as error:
+        finish(channel, *failure(error))
+        _exit(1)
+    finish(channel, "passed", "passed", details)
+
+
+def _plain(value: Any) -> object:
+    """`value` as JSON would hold it. Anything else becomes bytes, which equal no answer."""
+    numpy = sys.modules.get("numpy")
+    if numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic)):
+        value = value.tolist()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict) and all(type(key) is str for key in value):
+        return {key: _plain(item) for key, item in value.items()}
+    for base, convert in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):
+        if isinstance(value, base):
+            return convert(value)  # type: ignore[arg-type]
+    return f"<{type(value).__name__} object>".encode()

@@ -1,0 +1,156 @@
+"""Run a program on each test, by the leaderboard's rules or by a contest's."""
+
+from __future__ import annotations
+
+import json
+import sys
+from math import inf
+from types import CodeType
+from typing import Any, TypedDict, cast
+
+from ...sandbox.spec import Limits, Profile, Program, RunResult, RunSpec
+from .. import compiling
+from ..job import BadTestsError, Details, Job, Outcome
+from ..judge import PASSED, WRONG_ANSWER, Judge, report_of
+from . import answers, cases
+from .answers import ERROR, NO_REPORT, TIME_LIMIT, WRONG, shorten
+from .cases import Pairs
+from .leaderboard import DIGITS, as_graded
+
+_LEADERBOARD = Profile(builtins=("quit", "help"))
+_CONTEST = Profile(builtins=(), modules=("ipdb", "joblib", "psutil", "tkinter"))
+
+
+class Payload(TypedDict):
+    """The tests themselves are the attachment: a LiveCodeBench row, as JSON."""
+
+    id: str
+    function: str | None  # None for a program that reads stdin
+    most: int | None  # use only this many tests
+    total: float | None  # seconds for all of them together
+
+
+class ContestJudge(Judge):
+    # Decoded tests can take hundreds of megabytes, so a worker keeps one problem's at a time.
+    decoded: tuple[ContestJudge, Pairs] | None = None
+
+    @property
+    def _payload(self) -> Payload:
+        return cast(Payload, self.tests.payload)
+
+    def check(self, job: Job) -> Outcome:
+        if not hasattr(sys, "get_int_max_str_digits"):
+            return self._check(job)
+        usual = sys.get_int_max_str_digits()  # which other benchmarks' programs must still get
+        sys.set_int_max_str_digits(DIGITS)
+        try:
+            return self._check(job)
+        finally:
+            sys.set_int_max_str_digits(usual)
+
+    def _check(self, job: Job) -> Outcome:
+        source, name = job.code, self._payload["function"]
+        in_child = job.compile_in_child or len(source) > compiling.MAX_SOURCE
+        if not job.strict and not in_child:
+            source = compiling.with_cpu_limit(lambda code: as_graded(code, name), source)
+        program = source if in_child else compiling.compiled(source)
+        if isinstance(program, Outcome):
+            metadata = {"error_code": ERROR, "error_message": program.result}
+            program.details.update(results=[ERROR], metadata=metadata)
+            return program
+        pairs = self._pairs()
+        rules = self._by_contest_rules if job.strict else self._by_leaderboard_rules
+        outcome = rules(job._replace(code=source), program, pairs)
+        if job.mode == "count":
+            passed = sum(each is True for each in outcome.details["results"])
+            outcome.details.update(tests_passed=passed, tests_total=len(pairs))
+        return outcome
+
+    def _pairs(self) -> Pairs:
+        if ContestJudge.decoded is None or ContestJudge.decoded[0] is not self:
+            ContestJudge.decoded = None
+            pairs = cases.of_row(self.tests.attached(), self._payload["id"])
+            if not (pairs := pairs[: self._payload["most"]]):
+                raise BadTestsError("the problem has no tests")
+            if self._payload["function"]:
+                _check_json(pairs)
+            ContestJudge.decoded = self, pairs
+        return ContestJudge.decoded[1]
+
+    def _by_leaderboard_rules(self, job: Job, program: CodeType | str, pairs: Pairs) -> Outcome:
+        name = self._payload["function"]
+        given = [(job.code, program, name, len(pairs), job.mode == "count"), *pairs]
+        total = min((job.timeout + 1) * len(pairs) + 5, self._payload["total"] or inf)
+        limits = Limits(job.timeout, job.memory_limit, grace=inf, total=total)
+        run = self.sandbox.run(RunSpec(_program("leaderboard", job), given, limits, _LEADERBOARD))
+        outcome = self.outcome(job, run, report_of(run))
+        if "results" not in outcome.details or "metadata" not in outcome.details:
+            metadata = {"error": outcome.result, "error_code": NO_REPORT}
+            metadata["error_message"] = "TestRunnerError"
+            outcome.details.update(results=[WRONG], metadata=metadata)
+        if not name:
+            outcome.details.pop("endless_line", None)  # a line of the rewritten program
+        return outcome
+
+    def _by_contest_rules(self, job: Job, program: CodeType | str, pairs: Pairs) -> Outcome:
+        name, limits = self._payload["function"], Limits(job.timeout, job.memory_limit)
+        results: list[object] = []
+        first, seconds = None, 0.0
+        for index, (given, wanted) in enumerate(pairs):
+            values = [(job.code, program, name, given if name else None)]
+            stdin = b"" if name else given.encode("utf-8", "replace")
+            run = self.sandbox.run(
+                RunSpec(_program("inside", job), values, limits, _CONTEST, stdin)
+            )
+            outcome, metadata = self._compare(job, run, wanted)
+            seconds += run.seconds
+            results.append(metadata.get("error_code", True))
+            if metadata and first is None:
+                first = outcome
+                metadata.update(inputs=shorten(given), expected=shorten(wanted))
+                first.details.update(test=index, metadata=metadata)
+            if metadata and (job.mode != "count" or outcome.kind == "timeout"):
+                break
+        outcome = first or Outcome("passed", "passed", 0, {"metadata": {"execution time": seconds}})
+        outcome.details["results"] = results
+        return outcome._replace(seconds=round(seconds, 6))
+
+    def _compare(self, job: Job, run: RunResult, wanted: str) -> tuple[Outcome, Details]:
+        """One test's outcome, and the official metadata if it failed."""
+        name, report = self._payload["function"], report_of(run)
+        if report is None or report[1] == "passed":
+            report = None if run.exit_code else report if name else PASSED
+        outcome = self.outcome(job, run, report)
+        if outcome.kind == "timeout":
+            return outcome, {"error_code": TIME_LIMIT, "error_message": "Time Limit Exceeded"}
+        if outcome.kind != "passed":
+            kind = "exception" if outcome.kind == "wrong_answer" else outcome.kind
+            metadata = {"error": shorten(outcome.result), "error_code": ERROR}
+            return outcome._replace(kind=kind), {**metadata, "error_message": "Runtime Error"}
+        if name:
+            answer = cast(Any, run.report)[2].get("value", b"")
+            is_right = answers.same_value(answer, json.loads(wanted))
+        else:
+            answer = run.stdout.decode("utf-8", "replace")
+            is_right = answers.same_output(answer, wanted)
+        if is_right:
+            return outcome, {}
+        try:
+            shown = shorten(answer)
+        except ValueError:  # an integer of too many digits
+            shown = "<too large to show>"
+        metadata = {"output": shown, "error_code": WRONG, "error_message": "Wrong Answer"}
+        return self.outcome(job, run, WRONG_ANSWER), metadata
+
+
+def _program(module: str, job: Job) -> Program:
+    return Program(f"{__package__}.{module}", preload=("numpy",) * ("numpy" in job.code))
+
+
+def _check_json(pairs: Pairs) -> None:
+    for index, (given, wanted) in enumerate(pairs):
+        try:
+            for text in (*given.split("\n"), wanted):
+                json.loads(text)
+        except (ValueError, RecursionError):
+            raise BadTestsError(f"test {index} of a functional problem is not JSON") from None

@@ -1,0 +1,171 @@
+"""Grade a contest program as LiveCodeBench's own grader does, quirks included.
+
+All tests run in this one process. docs/livecodebench.md lists the quirks.
+"""
+
+from __future__ import annotations
+
+import builtins
+import io
+import json
+import sys
+from time import perf_counter
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from ...sandbox import REAL_BUILTINS
+from ...sandbox.inside import alarm
+from ...sandbox.inside.channel import Channel
+from ..compiling import ERRORS
+from ..inside import failure, finish, load, watch_loops
+from .answers import ERROR, TIME_LIMIT, WRONG, official_mismatch, shorten
+
+__builtins__ = REAL_BUILTINS
+
+ENTRY = "wrapped_function"  # what the top level of a stdin program becomes
+DIGITS = 50_000
+
+_MODULES = (
+    "string re datetime collections heapq bisect copy math random statistics itertools functools "
+    "operator io sys json"
+).split()
+module = ModuleType("tmp_sol")
+
+
+def prepare() -> None:
+    """Bind the names that the grader puts in front of every program."""
+    starred = "".join(f"from {name} import *\n" for name in [*_MODULES, "builtins", "typing"])
+    vars(module)["__builtins__"] = vars(builtins)
+    exec(starred + "import " + ", ".join(_MODULES), vars(module))
+    sys.setrecursionlimit(50_000)
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(DIGITS)
+
+
+def as_graded(code: str, name: str | None) -> str:
+    source = code if name else _as_function(code)
+    # The grader's own imports come first, so a `from __future__` import is too late.
+    return "pass\n" + source if "__future__" in source else source
+
+
+def _as_function(code: str) -> str:
+    """The official grader's form of a stdin program: imports first, the rest in one function."""
+    import ast
+
+    try:
+        body = ast.parse(code).body
+        last = body[-1] if body else None
+        if isinstance(last, ast.If) and ast.unparse(last.test) == "__name__ == '__main__'":
+            body[-1:] = last.body
+        imports = [node for node in body if isinstance(node, (ast.Import, ast.ImportFrom))]
+        function: Any = ast.parse(f"def {ENTRY}(): pass").body[0]
+        function.body = [node for node in body if node not in imports]
+        return "\n".join(map(ast.unparse, [*imports, function]))
+    except ERRORS:
+        return code
+
+
+class _Stdin:
+    """The grader's stand-in for sys.stdin. It cannot be looped over."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._stream = text, io.StringIO(text)
+        raw = text.encode()
+        self.buffer = SimpleNamespace(
+            read=lambda *size: raw, readline=lambda *size: raw.partition(b"\n")[0] + b"\n"
+        )
+
+    def read(self, *size: object) -> str:
+        return self._text
+
+    def readlines(self, *size: object) -> list[str]:
+        return self._text.split("\n")
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+class _Stdout(io.StringIO):
+    def close(self) -> None:
+        pass
+
+
+def _call_with_input(function: Any, text: str) -> str:
+    real_in: Any = sys.stdin
+    real_out, real_open = sys.stdout, builtins.open
+    stand_in, captured = _Stdin(text), _Stdout()
+    lines = iter(text.split("\n"))
+    # A program that imported the name `stdin` holds the real stream, on which only these work.
+    real_in.read, real_in.readlines = stand_in.read, stand_in.readlines
+    real_in.readline = lambda *size: next(lines)
+    builtins.open = lambda *args, **kwargs: io.StringIO(text)  # type: ignore[assignment]
+    sys.stdin, sys.stdout = stand_in, captured
+    try:
+        function()
+    except SystemExit:
+        pass
+    finally:
+        sys.stdin, sys.stdout, builtins.open = real_in, real_out, real_open
+    return captured.getvalue()
+
+
+def _run_test(function: Any, functional: bool, given: str, wanted: str) -> tuple[object, str]:
+    """What the program answered, and what is wrong with that."""
+    if not functional:
+        printed = _call_with_input(function, given)
+        alarm.disarm()
+        return printed, official_mismatch(printed, wanted)
+    value = function(*map(json.loads, given.split("\n")))
+    alarm.disarm()
+    value = list(value) if isinstance(value, tuple) else value
+    return value, "" if value == json.loads(wanted) else "Wrong Answer"
+
+
+def run(channel: Channel) -> None:
+    source, program, name, count, keep_going = channel.receive()
+    # The grader's handler prints too, which spoils the output of a program that carries on.
+    alarm.on_timeout = lambda: print("the time limit was reached")
+    try:
+        channel.start()
+        if isinstance(program, str):  # it was not safe for the worker to parse
+            source = program = as_graded(program, name)
+        code = load(program)
+        watch_loops(channel, source, code)
+        exec(code, vars(module))
+        owner = module.Solution() if "class Solution" in source else module
+        function = getattr(owner, name or ENTRY)
+    except Exception as error:
+        result, kind, details = failure(error)
+        metadata = {"error_code": ERROR, "error_message": "Error during loading: " + result}
+        return finish(channel, result, kind, {**details, "results": [ERROR], "metadata": metadata})
+
+    results: list[object] = []
+    first = None
+    spent = 0.0
+    for index in range(count):
+        given, wanted = channel.receive()
+        channel.restart_clock()
+        began = perf_counter()
+        try:
+            answer, mismatch = _run_test(function, bool(name), given, wanted)
+            spent += perf_counter() - began
+            if not mismatch:
+                results.append(True)
+                continue
+            result, kind, details = "failed: wrong answer", "wrong_answer", {}
+            metadata = {"output": shorten(answer), "error_code": WRONG, "error_message": mismatch}
+            results.append(False if name else WRONG)
+        except Exception as error:
+            result, kind, details = failure(error)
+            kind = "exception" if kind == "wrong_answer" else kind
+            shown = shorten(repr(error))
+            late = "timeoutexception" in repr(error).lower()
+            results.append(TIME_LIMIT if late else ERROR)
+            message = "Time Limit Exceeded" if late else "Runtime Error"
+            metadata = {"error": shown, "error_code": results[-1], "error_message": message}
+        metadata.update(inputs=shorten(given), expected=shorten(wanted))
+        first = first or (result, kind, {**details, "test": index, "metadata": metadata})
+        if not keep_going or kind == "timeout":
+            break
+    result, kind, details = first or ("passed", "passed", {"metadata": {"execution time": spent}})
+    finish(channel, result, kind, {**details, "results": results})

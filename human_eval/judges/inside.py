@@ -1,0 +1,65 @@
+"""What the judges share in a sample's process: loading the program, and reporting how it went."""
+
+from __future__ import annotations
+
+from ..sandbox import REAL_BUILTINS, limits
+from ..sandbox.inside import alarm
+from ..sandbox.inside.channel import Channel, message
+from ..sandbox.inside.guard import TimeoutException
+from . import loops
+
+__builtins__ = REAL_BUILTINS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+    from .job import Details, Kind
+    from .judge import Report
+
+TOO_LARGE_A_VALUE = f"failed: value limit of {limits.REPORT_BYTES >> 20} MiB exceeded"
+# The two commonest reports are encoded before the fork.
+_USUAL: tuple[Report, ...]
+_USUAL = ("passed", "passed", {}), ("failed: ", "wrong_answer", {"error": "AssertionError"})
+_ENCODED = [message("report", report) for report in _USUAL]
+
+
+def finish(channel: Channel, result: str, kind: Kind, details: Details) -> None:
+    report = result, kind, details
+    channel.finish(report, _ENCODED[_USUAL.index(report)] if report in _USUAL else None)
+
+
+def load(program: CodeType | str) -> CodeType:
+    """The worker sends source in place of code that was not safe for it to compile."""
+    if isinstance(program, str):
+        return compile(program, "<string>", "exec", dont_inherit=True)
+    return program
+
+
+def watch_loops(channel: Channel, source: str, code: CodeType) -> None:
+    """Time the program out early if one of its loops is proved endless."""
+    alarm.on_probe = lambda frame: loops.watch(source, code, frame, channel.expire)
+
+
+def text_of(error: BaseException) -> str:
+    try:
+        text = str.__str__(str(error))
+    except BaseException as second:
+        text = f"{type(error).__name__}, whose str() raised {type(second).__name__}"
+    if len(text) > limits.MESSAGE_CHARS:
+        cut = f"... [message limit of {limits.MESSAGE_CHARS} characters exceeded]"
+        return text[: limits.MESSAGE_CHARS] + cut
+    return text
+
+
+def failure(error: BaseException) -> Report:
+    alarm.disarm()
+    if isinstance(error, TimeoutException):
+        return "timed out", "timeout", {}
+    kind: Kind = "exception"
+    if isinstance(error, AssertionError):
+        kind = "wrong_answer"
+    elif isinstance(error, MemoryError):
+        kind = "memory"
+    elif isinstance(error, SyntaxError) and error.filename == "<string>":
+        kind = "syntax"
+    return "failed: " + text_of(error), kind, {"error": type(error).__name__}

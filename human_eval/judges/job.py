@@ -1,0 +1,71 @@
+"""What a judge is given, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal[
+    "passed", "wrong_answer", "exception", "syntax", "format", "timeout", "memory", "limit", "crash"
+]
+Mode = Literal["test", "count", "explain"]  # also count the tests passed, or trace the failure
+Details = dict[str, Any]  # JSON values. docs/run-folder.md lists the keys
+
+
+class BadTestsError(Exception):
+    """The problem's tests cannot be read."""
+
+
+class UnsupportedTestsError(Exception):
+    """The tests may be sound, but the judge that was asked for cannot run them."""
+
+
+class FileSpan(NamedTuple):
+    path: str
+    offset: int
+    size: int
+
+    def read(self) -> bytes:
+        try:
+            with open(self.path, "rb") as file:
+                file.seek(self.offset)
+                return file.read(self.size)
+        except OSError as error:
+            raise BadTestsError(f"the problem file can no longer be read: {error}") from None
+
+
+class Tests(NamedTuple):
+    """One task's tests. A backend sends them once to each place that needs them."""
+
+    kind: str  # a key of `JUDGES`
+    key: str  # a digest: equal keys mean equal tests
+    origin: str  # the task, as an error should name it
+    payload: Mapping[str, Any]  # plain values, which only that kind's judge reads
+    attachment: FileSpan | bytes = b""  # more data for the judge, which may be very large
+    solution: str | None = None  # a program that passes. It is never sent with the tests
+    imports: tuple[str, ...] = ()  # packages without which every sample would fail
+    timed_parts: int = 1  # at most how many parts each get the whole time limit
+
+    def attached(self) -> bytes:
+        return self.attachment if isinstance(self.attachment, bytes) else self.attachment.read()
+
+
+class Job(NamedTuple):
+    tests: Tests
+    code: str  # the whole program, without the tests
+    timeout: float
+    memory_limit: int
+    strict: bool = False
+    mode: Mode = "test"
+    capture: bool = False  # put what the program printed in the details
+    compile_in_child: bool = False  # set once the job has been in a worker that died
+    auto_timeout: bool = False  # the engine is to scale `timeout` from the tests' solution
+
+
+class Outcome(NamedTuple):
+    """A `Verdict`'s fields, as a worker gives them and a journal stores them."""
+
+    result: str
+    kind: Kind
+    seconds: float
+    details: Details

@@ -1,0 +1,104 @@
+"""Run a program and its tests in one process, as the reference does."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+
+from ...sandbox import REAL_BUILTINS, limits
+from ...sandbox.inside import alarm, guard
+from ..inside import failure, finish, load, watch_loops
+from .rehearsal import practise
+
+__builtins__ = REAL_BUILTINS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ...sandbox.inside.channel import Channel
+    from ..judge import Report
+
+# Frames below the program in the reference. They count towards the recursion limit.
+_REFERENCE_DEPTH = 15
+
+_output = guard.WriteOnlyStringIO()
+
+
+def prepare() -> None:
+    sys.stdin = sys.stdout = sys.stderr = _output
+
+
+def rehearse() -> None:
+    practise(run)
+
+
+def run(channel: Channel) -> None:
+    source, parts, recording, capture = channel.receive()
+    namespace = new_namespace()
+
+    def program() -> None:
+        channel.start()
+        codes = [load(part) for part in parts]
+        if source:
+            watch_loops(channel, source, codes[0])
+        for code in codes:
+            # With a star, or a warm interpreter would not count this call towards the limit.
+            exec(*(code, namespace))
+
+    result, kind, details = run_and_report(program, namespace, recording)
+    printed = output()
+    if len(printed) > limits.OUTPUT_BYTES and kind == "passed":
+        result, kind = f"failed: output limit of {limits.OUTPUT_BYTES >> 20} MiB exceeded", "limit"
+    if capture and printed:
+        details["stdout"] = printed[: limits.KEPT_OUTPUT]
+    finish(channel, result, kind, details)
+
+
+def new_namespace() -> dict[str, Any]:
+    # Left to itself, exec would hand over this module's private copy of the builtins.
+    return {"__builtins__": vars(builtins)}
+
+
+def output() -> str:
+    try:
+        return _output.getvalue()
+    except (ValueError, MemoryError):  # closed, or too large to copy
+        return ""
+
+
+def run_and_report(
+    program: Callable[[], None], namespace: dict[str, Any], recording: bool
+) -> Report:
+    """Call `program`, whose tests run in `namespace`, and say how it went."""
+    if recording:
+        from .recorder import NAME, Recorder
+
+        recorder = namespace[NAME] = Recorder()
+    raised = None
+    try:
+        call_at_reference_depth(program)
+        alarm.disarm()
+    except BaseException as error:
+        alarm.disarm()
+        raised = error
+    if not recording:
+        return ("passed", "passed", {}) if raised is None else failure(raised)
+    first = recorder.first_error or raised
+    result, kind, details = ("passed", "passed", {}) if first is None else failure(first)
+    return result, kind, {**details, **recorder.details(raised)}
+
+
+def call_at_reference_depth(function: Callable[[], None], frames: int = 1) -> None:
+    """Leave the program, which is `frames` calls away, the reference's room for recursion."""
+    frame: Any = sys._getframe()
+    while frame:
+        frame, frames = frame.f_back, frames + 1
+    _descend(function, _REFERENCE_DEPTH - frames)
+
+
+def _descend(function: Callable[[], None], frames: int) -> None:
+    if frames > 1:
+        _descend(function, frames - 1)
+    else:
+        function()

@@ -1,0 +1,68 @@
+"""The object that tests rewritten by `instrument` report to, to be counted or explained."""
+
+from __future__ import annotations
+
+from ...sandbox import REAL_BUILTINS
+from ...sandbox.inside.guard import TimeoutException
+
+__builtins__ = REAL_BUILTINS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+NAME = "_human_eval_recorder"
+_SHOWN = 600
+
+
+def _show(value: object) -> str:
+    try:
+        text = repr(value)
+    except TimeoutException:
+        raise
+    except Exception:
+        text = f"<{type(value).__name__} that cannot be shown>"
+    return text if len(text) <= _SHOWN else text[:_SHOWN] + "..."
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self.first_error: BaseException | None = None
+        self._passed = self._total = 0
+        self._seen: dict[str, str] = {}
+
+    def __enter__(self) -> None:
+        self._total += 1
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        """Count one test, and go on after it unless the program as a whole is over."""
+        self._passed += error is None
+        self.first_error = self.first_error or error
+        return isinstance(error, Exception) and not isinstance(error, TimeoutException)
+
+    def call(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        shown = [*map(_show, args), *(f"{key}={_show(value)}" for key, value in kwargs.items())]
+        self._seen.pop("actual", None)
+        self._seen["call"] = f"{name}({', '.join(shown)})"
+        return self.note("actual", function(*args, **kwargs))
+
+    def note(self, role: str, value: Any) -> Any:
+        self._seen[role] = _show(value)
+        return value
+
+    def begin(self, expected: str) -> None:
+        """An assertion starts. `expected` is what it wants, where that is not a value."""
+        self._seen["expected"] = expected
+
+    def details(self, error: BaseException | None) -> dict[str, Any]:
+        if self._total:
+            # A program that was cut short has an unknown number of tests left, and earns nothing.
+            return {"tests_passed": 0 if error else self._passed, "tests_total": self._total}
+        lines = []
+        traceback = error.__traceback__ if error else None
+        while traceback:
+            if traceback.tb_frame.f_code.co_filename == "<string>" and traceback.tb_lineno:
+                lines.append(traceback.tb_lineno)
+            traceback = traceback.tb_next
+        seen = {role: text for role, text in self._seen.items() if text}
+        return {**seen, "lines": lines[:6] + lines[6:][-6:]} if error else {}

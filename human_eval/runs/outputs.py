@@ -1,0 +1,72 @@
+"""What scoring a sample file writes: its results file, its journal, and perhaps a run folder."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from .. import files
+from ..backends.protocol import Host
+from ..benchmarks.samples import SampleFile
+from ..engine.journal import Journal
+from ..errors import note
+from ..inputs.records import PathLike
+from ..settings import Settings
+from .folder import RunFolder, files_in
+from .judged import JudgedSamples
+
+
+class Outputs:
+    """Making one checks that everything can be written, and holds it until `stack` closes."""
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        samples: SampleFile,
+        settings: Settings,
+        output: PathLike | None,
+        out_dir: PathLike | None,
+        overwrite: bool,
+        harness_url: str | None,
+    ) -> None:
+        self.name = os.fspath(output) if output is not None else f"{samples.path}_results.jsonl"
+        inputs = [samples.path, *samples.benchmark.files]
+        self._results = files.check_writable(Path(self.name), "output", inputs)
+        self.paths: list[PathLike] = [samples.path, self._results]  # which samples must not read
+        self._folder = None
+        if out_dir is not None:
+            RunFolder.check_apart(out_dir, self.paths)
+            self._folder = RunFolder(
+                out_dir, samples.benchmark, settings, samples.counts, harness_url
+            )
+            stack.enter_context(closing(self._folder)).claim(
+                overwrite, samples_hash=samples.digest()
+            )
+            self.paths += files_in(out_dir)
+        self.journal = stack.enter_context(closing(Journal(Path(f"{self._results}.journal"))))
+        self.paths.append(self.journal.path)
+        if self.journal.found:
+            note(f"resuming from {self.journal.path}, which holds {self.journal.found} verdicts")
+
+    def write_results(self, judged: JudgedSamples) -> None:
+        with files.replacing(self._results) as file:
+            for sample, verdict in judged:
+                row = sample.row
+                if "extracted_code" in row:  # from an earlier results file
+                    row = {
+                        k: row[k] for k in row if k not in ("extracted_code", "extraction_steps")
+                    }
+                row = {
+                    **row,
+                    **sample.extraction,
+                    "result": verdict.result,
+                    "passed": verdict.passed,
+                }
+                file.write(json.dumps(row) + "\n")
+
+    def finish(self, judged: JudgedSamples, scores: dict[str, float], host: Host) -> None:
+        if self._folder is not None:
+            self._folder.write(judged, scores, host)
+        self.journal.close(remove=True)

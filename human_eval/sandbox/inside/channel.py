@@ -1,0 +1,55 @@
+"""A program's end of its channel to the sandbox's owner."""
+
+from __future__ import annotations
+
+from _thread import _count
+from os import getpid
+
+from .. import REAL_BUILTINS, limits
+from ..values import encode
+from ..wire import MARK, frame, receive, write_all
+from . import alarm
+
+__builtins__ = REAL_BUILTINS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def message(name: str, value: object = None) -> bytes:
+    """The bytes that `MessageDecoder` reads. Common ones can be made before the fork."""
+    return MARK + frame(encode((name, value)))
+
+
+class Channel:
+    def __init__(self, source: int, sink: int) -> None:
+        self._source, self._sink = source, sink
+
+    def receive(self) -> Any:
+        """The next value of the run's input."""
+        return receive(self._source)
+
+    def send(self, name: str, value: object = None) -> None:
+        write_all(self._sink, message(name, value))
+
+    def start(self) -> None:
+        """Start the clock. Call it before any untrusted code, so that the pid can be believed."""
+        write_all(self._sink, getpid().to_bytes(4, "little"))
+        self._arm()
+
+    def restart_clock(self) -> None:
+        self.send("restart_clock")
+        self._arm()
+
+    def _arm(self) -> None:
+        alarm.arm()
+
+    def expire(self, line: int) -> None:
+        """Ask for the time-out now, since the loop at `line` will never end."""
+        self.send("expire", line)
+
+    def finish(self, report: object, encoded: bytes | None = None) -> None:
+        """Give the run its report. `encoded` is `message("report", report)`, if that is at hand."""
+        if _count() > limits.THREADS:
+            self.send("too_many_threads")
+        write_all(self._sink, encoded or message("report", report))

@@ -1,0 +1,49 @@
+"""Run Python source as the interpreter runs a script, with real standard streams."""
+
+from __future__ import annotations
+
+import atexit
+import sys
+import threading
+from os import _exit
+from types import CodeType, ModuleType
+
+from .. import REAL_BUILTINS
+from .channel import Channel
+
+__builtins__ = REAL_BUILTINS
+
+
+def run(channel: Channel) -> None:
+    source, module, status = channel.receive(), ModuleType("__main__"), 0
+    channel.start()
+    try:
+        execute(compile(source, "main.py", "exec", dont_inherit=True), module)
+    except SystemExit as leaving:
+        status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+    except BaseException:
+        status = 1
+        sys.excepthook(*sys.exc_info())
+    shut_down(module)
+    _exit(status)
+
+
+def execute(code: CodeType, module: ModuleType) -> None:
+    sys.argv[:] = ["main.py"]
+    # The zygote's streams were opened on other files, and remember what those could do.
+    streams = {"stdin": open(0, closefd=False), "stdout": open(1, "w", closefd=False)}  # noqa: SIM115
+    for name, stream in streams.items():
+        vars(sys).update({name: stream, f"__{name}__": stream})
+    vars(module)["__builtins__"] = sys.modules["builtins"]
+    sys.modules[module.__name__] = module
+    exec(code, vars(module))
+
+
+def shut_down(module: ModuleType) -> None:
+    """What the interpreter does at the end of a script, and programs rely on."""
+    threading._shutdown()  # type: ignore[attr-defined]
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.__stdout__, sys.stderr):
+        if stream is not None and not getattr(stream, "closed", False):
+            stream.flush()
+    vars(module).clear()  # closes, and so flushes, any file that the program opened on descriptor 1

@@ -1,0 +1,123 @@
+"""What the sandbox is asked to run, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple, TypedDict
+
+from .inside import guard
+
+Limit = Literal["time", "memory", "threads", "scratch", "output"]
+ATTEMPTS = 3  # for a run whose process is lost
+KILLED_FROM_OUTSIDE = {-9, -15, -1, -2}  # exit codes: SIGKILL, SIGTERM, SIGHUP and SIGINT
+
+
+class SandboxError(Exception):
+    """The sandbox failed, and the program did not."""
+
+
+class RetryableError(SandboxError):
+    """A process was lost, and another attempt may succeed."""
+
+
+class Program(NamedTuple):
+    """A function that gets a `Channel`. Its module may define `prepare()` and `rehearse()`."""
+
+    module: str
+    function: str = "run"
+    preload: tuple[str, ...] = ()  # modules to import before the fork. It affects speed only
+
+
+class Profile(NamedTuple):
+    """What the guard takes away, besides its calls of `os`, `shutil` and `subprocess`."""
+
+    builtins: tuple[str, ...] = guard.BUILTINS
+    modules: tuple[str, ...] = guard.MODULES
+
+
+class Limits(NamedTuple):
+    """At `seconds` the program gets a TimeoutException, and it is killed `grace` seconds later."""
+
+    seconds: float  # from the start, or from the program's latest `restart_clock`
+    memory: int
+    grace: float = 0.0
+    total: float | None = None  # for a program that restarts its clock
+
+    @property
+    def longest(self) -> float:
+        return self.seconds + self.grace if self.total is None else self.total
+
+
+class Peer(NamedTuple):
+    """A second process, joined to the program's by a socket. The run's report is the peer's."""
+
+    program: Program
+    input: Iterable[object]
+
+
+class RunSpec(NamedTuple):
+    program: Program
+    input: Iterable[object]  # values for `Channel.receive`. Another attempt iterates it again
+    limits: Limits
+    profile: Profile = Profile()
+    stdin: bytes | None = None  # with it, stdout is kept whole, and apart from stderr
+    files: Mapping[str, bytes] = {}  # put in the program's folder, by relative path
+    peer: Peer | None = None
+
+
+class RunResult(NamedTuple):
+    exit_code: int  # negative for a signal
+    exceeded: Limit | None = None
+    report: object = None  # what the program gave `Channel.finish`: a plain value of any shape
+    seconds: float = 0.0
+    stdout: bytes = b""
+    stderr: bytes = b""
+    endless_line: int = 0  # what the program gave `Channel.expire`
+
+
+def script(source: str, limits: Limits, stdin: bytes = b"") -> RunSpec:
+    """A run of `source` as `python main.py` would run it."""
+    program = Program("human_eval.sandbox.inside.script")
+    return RunSpec(program, [source], limits, Profile(builtins=()), stdin)
+
+
+class Protections(TypedDict):
+    landlock: int  # its version, or 0
+    seccomp: bool
+
+
+class SandboxConfig(TypedDict):
+    root: str  # a folder of this sandbox's own
+    fork: bool
+    import_path: list[str]
+    prefix: str
+    readable: list[str]
+    hidden: list[str]  # never readable, even under a readable folder
+    allowed: Protections  # the most of each that may be used
+    expected: Protections | None  # what an earlier sandbox found on this host
+
+
+class Sandbox:
+    """Runs one program at a time. `on_wait` is called now and then while one is running.
+
+    If `stop_fd` becomes readable during a run, `run` ends the program and raises EOFError.
+    """
+
+    def __init__(
+        self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: int | None = None
+    ) -> None:
+        self.config, self.on_wait, self.stop_fd = config, on_wait, stop_fd
+
+    def run(self, spec: RunSpec) -> RunResult:
+        """Raises SandboxError if it cannot say what the program does."""
+        raise NotImplementedError
+
+    def protections(self) -> Protections:
+        """What is really in force."""
+        return {"landlock": 0, "seccomp": False}
+
+    def pin_to_core(self, pinned: bool) -> None:
+        """Keep this process and its programs on one core, or let them use every core again."""
+
+    def close(self) -> None:
+        """End every process that this sandbox started."""

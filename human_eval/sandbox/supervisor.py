@@ -1,0 +1,184 @@
+"""Supervise one run: write its input, read its output, keep the time, and enforce the limits."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Callable
+from math import inf
+from select import POLLIN, POLLOUT, poll
+from time import monotonic
+
+from . import affinity, limits, scratch
+from .children import SIGKILL, Child
+from .clock import Clock, read_proc
+from .spec import KILLED_FROM_OUTSIDE, Limit, Limits, RetryableError, RunResult
+
+_FIRST_WAIT = 0.01  # most programs are over by then, and are only read once they have ended
+_TICK = 0.02
+_FIRST_PROBE = 0.03  # seconds before the first SIGURG. Each later one waits 4 times as long
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+class KilledError(RetryableError):
+    """The program died of a signal that usually comes from outside."""
+
+    def __init__(self, exit_code: int) -> None:
+        self.exit_code = exit_code
+        super().__init__(f"a sample's process was killed by {signal.Signals(-exit_code).name}")
+
+
+class Supervisor:
+    def __init__(
+        self, given: Limits, children: list[Child], on_wait: Callable[[], None], stop_fd: int | None
+    ) -> None:
+        self._limits, self._children = given, children
+        self._program, self._reporter = children[0], children[-1]  # the same, unless it has a peer
+        self._on_wait, self._stop_fd = on_wait, stop_fd
+        self._poll = poll()
+        self._owners: dict[int, Child] = {}
+        self._clock: Clock | None = None
+        self._exceeded: Limit | None = None
+        self._restarts = 0
+        self._restart_clock(0.0)
+
+    def run(self) -> RunResult:
+        began = monotonic()
+        if self._program.unsent is None and self._reporter.unsent is None:
+            ended = poll()
+            ended.register(self._reporter.zygote.control, POLLIN)
+            ended.poll(1000 * min(_FIRST_WAIT, self._limits.seconds / 10))
+        for child in self._children:
+            self._listen_to(child)
+        if self._stop_fd is not None:
+            self._poll.register(self._stop_fd, POLLIN)
+        wait = 0.0
+        while self._transfer(wait) or any(child.exit_code is None for child in self._children):
+            wait = 0.0
+            if self._reporter.exit_code is None or self._program.exit_code is None:
+                self._on_wait()
+                if monotonic() - began > limits.wall_time(self._limits.longest):
+                    raise RetryableError("the machine is too busy to give a sample any time")
+                wait = self._enforce()
+        return self._result()
+
+    def _listen_to(self, child: Child) -> None:
+        for fd in (*child.readers, child.zygote.control.fileno()):
+            self._owners[fd] = child
+            self._poll.register(fd, POLLIN)
+        if child.unsent is not None:
+            self._poll.modify(child.channel, POLLIN | POLLOUT)
+
+    def _transfer(self, wait: float) -> bool:
+        """Handle what is ready within `wait` seconds, and say whether more may be left to read."""
+        more = False
+        for fd, event in self._poll.poll(1000 * wait):
+            if fd == self._stop_fd:
+                raise EOFError
+            child = self._owners[fd]
+            if event & POLLOUT:
+                child.send_more()
+                if child.unsent is None:
+                    self._poll.modify(fd, POLLIN)
+            if fd not in child.readers:
+                child.read_status()
+                self._poll.unregister(fd)
+                more = True
+            elif event & ~POLLOUT:
+                if child.read(fd):
+                    more = child.stdout.size <= limits.OUTPUT_BYTES
+                else:
+                    self._poll.unregister(fd)
+        return more
+
+    def _restart_clock(self, used: float) -> None:
+        self._restarted_at = used
+        self._expires = used + self._limits.seconds
+        self._expired = False
+        self._next_probe = _FIRST_PROBE
+        self._next_reading = 0.0
+
+    def _enforce(self) -> float:
+        """Act on the time and the limits. Returns how long to wait before the next check."""
+        said, reporter = self._program.messages, self._reporter
+        never_began = self._program.exit_code is not None and not said.pid
+        is_over = reporter.exit_code is not None and not reporter.messages.peer_exited
+        if self._exceeded or is_over or never_began:
+            for child in self._children:
+                child.signal(SIGKILL)
+            return _TICK
+        if not all(child.messages.pid for child in self._children):
+            return _TICK
+        if self._clock is None:
+            self._clock = Clock([child.messages.pid for child in self._children])
+            affinity.release(self._clock.thread_ids())
+        if said.clock_restarts != self._restarts:
+            self._restarts, said.endless_line = said.clock_restarts, 0
+            self._restart_clock(self._clock.read())
+            self._next_reading = monotonic() + min(_TICK, self._limits.seconds)
+        elif monotonic() >= self._next_reading:
+            self._next_reading = monotonic() + self._keep_time(self._clock)
+            self._exceeded = self._exceeded or self._measure(self._clock)
+        return 0.0 if self._exceeded else max(self._next_reading - monotonic(), 0.0)
+
+    def _keep_time(self, clock: Clock) -> float:
+        program = self._program
+        cpu_before, used = clock.cpu, clock.read()
+        if program.messages.endless_line:
+            # A moment later, so that the exception is raised in the loop and not in its watcher.
+            self._expires = min(self._expires, used + 0.002)
+        killed_at = min(self._expires + self._limits.grace, self._limits.longest)
+        # A program also ends when its peer has finished, and the peer's report then stands.
+        died = program.exit_code is not None and self._reporter.messages.report is None
+        if used >= killed_at or (self._expired and died):
+            self._exceeded = "time"
+        elif used >= self._expires and not self._expired:
+            self._expired = True
+            program.signal(signal.SIGXCPU)
+        elif used - self._restarted_at >= self._next_probe and clock.threads == 1:
+            self._next_probe *= 4
+            if clock.cpu > cpu_before:
+                program.signal(signal.SIGURG)
+        due = min(inf if self._expired else self._expires, killed_at)
+        return max(min(_TICK, due - used), 0.001)
+
+    def _measure(self, clock: Clock) -> Limit | None:
+        if clock.threads > limits.THREADS + 1:
+            return "threads"
+        for child in self._children:
+            if child.exit_code is None:
+                child.peak_memory = _resident(child.messages.pid)
+                if scratch.is_over_limit(child.zygote.scratch, child.messages.pid):
+                    return "scratch"
+        return self._exceeded_so_far()
+
+    def _exceeded_so_far(self) -> Limit | None:
+        for child in self._children:
+            if child.peak_memory > self._limits.memory:
+                return "memory"
+            if max(child.stdout.size, child.stderr.size) > limits.OUTPUT_BYTES:
+                return "output"
+        return "threads" if self._reporter.messages.too_many_threads else None
+
+    def _result(self) -> RunResult:
+        program, said = self._program, self._reporter.messages
+        if not all(child.messages.pid for child in self._children):
+            raise RetryableError("a sample's process ended before the sample began")
+        exceeded = self._exceeded or self._exceeded_so_far()
+        exit_code = (program if said.peer_exited else self._reporter).exit_code or 0
+        if exceeded is None and said.report is None:
+            if exit_code in KILLED_FROM_OUTSIDE:
+                raise KilledError(exit_code)
+            exceeded = "time" if self._expired and said.peer_exited else None
+        cpu = sum(child.cpu for child in self._children)
+        seconds = max(cpu, self._clock.used if self._clock else 0.0)
+        stderr = b"" if program.stderr is program.stdout else bytes(program.stderr.data)
+        stdout, line = bytes(program.stdout.data), program.messages.endless_line
+        return RunResult(exit_code, exceeded, said.report, seconds, stdout, stderr, line)
+
+
+def _resident(pid: int) -> int:
+    try:
+        return int(read_proc(f"/proc/{pid}/statm").split()[1]) * _PAGE
+    except (OSError, IndexError):
+        return 0

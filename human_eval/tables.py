@@ -1,0 +1,12 @@
+"""The tables of benchmarks, judges and backends name their classes, and import one when needed."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+
+def resolve(package: str, entry: str) -> Any:
+    """What `module:name` means, in a package of ours."""
+    module, _, name = entry.partition(":")
+    return getattr(importlib.import_module(f"human_eval.{package}.{module}"), name)

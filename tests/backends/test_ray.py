@@ -1,0 +1,59 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from helpers import PROBLEM, RIGHT, WRONG, backend_of, cli, first, wait_until, write_samples
+
+from human_eval import Evaluator, HarnessError
+from human_eval.evaluation import evaluate_functional_correctness
+
+pytestmark = pytest.mark.ray
+
+
+def test_a_node_killed_in_mid_run_changes_nothing_in_the_results(cluster, problems, caplog):
+    nap = "import time; time.sleep(0.05)"
+    samples = write_samples(*(f"{each}{nap} # {n}" for n in range(200) for each in (RIGHT, WRONG)))
+    evaluate_functional_correctness(samples, problem_file=problems, output="local", n_workers=8)
+    settings = {"backend": "ray", "ray_address": cluster.address, "output": "ray"}
+    with ThreadPoolExecutor() as pool:
+        run = pool.submit(
+            evaluate_functional_correctness, samples, problem_file=problems, **settings
+        )
+        wait_until(
+            lambda: Path("ray.journal").exists() and Path("ray.journal").stat().st_size > 3000
+        )
+        cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+        run.result(300)
+    cluster.grow()
+    assert "was lost" in caplog.text
+    assert Path("ray").read_bytes() == Path("local").read_bytes()
+
+
+def test_the_command_is_confined_and_strict_on_the_cluster(cluster, problems, confined, tmp_path):
+    write_samples(
+        RIGHT,
+        first(f"open('{tmp_path}/canary', 'w')"),
+        "    from unittest.mock import ANY\n    return ANY\n",
+    )
+    flags = ["--backend=ray", f"--ray_address={cluster.address}", "--judge=strict", "--timeout=20"]
+    done = cli("evaluate", "samples.jsonl", "-p", problems, *flags)
+    assert done.stdout.endswith("{'pass@1': 0.3333333333333333}\n") and not Path("canary").exists()
+
+
+def test_closing_leaves_no_scratch_folder_on_a_node(cluster):
+    with Evaluator(backend="ray", ray_address=cluster.address) as evaluator:
+        said = evaluator.check(PROBLEM, first("import posix; raise OSError(posix.getcwd())")).result
+    assert "human-eval-" in said
+    wait_until(lambda: not Path(said.removeprefix("failed: ")).parent.exists())
+
+
+def test_a_node_with_another_python_or_weaker_isolation_is_reported(cluster, caplog):
+    odd = {"python": "3.0.1", "landlock": 0, "seccomp": True}
+    with Evaluator(backend="ray", ray_address=cluster.address) as evaluator:
+        assert evaluator.check(PROBLEM, RIGHT).passed
+        backend_of(evaluator).check_node("node b", odd)
+        said = caplog.text
+        assert "node b runs Python 3.0.1" in said and "node b lacks landlock" in said
+        evaluator._engine.settings.host.isolation = "kernel"
+        with pytest.raises(HarnessError, match="node b lacks landlock"):
+            backend_of(evaluator).check_node("node b", odd)

@@ -1,0 +1,121 @@
+import json
+import sys
+
+import pytest
+from helpers import PROBLEM, RIGHT, fenced
+from hypothesis import given
+from hypothesis import strategies as st
+
+from human_eval import extract_code
+
+WHOLE = "def double(n):\n    return 2 * n\n"
+DRAFT = "def double(n):\n    return n\n"
+REPLIES = {
+    "bare body": RIGHT,
+    "whole function": WHOLE,
+    "prompt repeated": PROBLEM["prompt"] + RIGHT,
+    "whole program": WHOLE + "\nif __name__ == '__main__':\n    print(double(int(input())))\n",
+    "prose and a fence": fenced(WHOLE),
+    "prose and no fence": f"Sure, here is the code:\n\n{WHOLE}\nThis doubles the number.",
+    "untagged fence": f"```\n{WHOLE}```",
+    "unclosed fence": f"Try this:\n```python\n{WHOLE}",
+    "fenced body": fenced(RIGHT),
+    "usage after": fenced(WHOLE) + fenced("print(double(2))") + "\n```\n4\n```",
+    "a correction": fenced(DRAFT) + "\n" + fenced(WHOLE),
+    "helper in another fence": fenced("def two():\n    return 2")
+    + "\n"
+    + fenced("def double(n):\n    return two() * n"),
+    "thinking": f"<think>{fenced(DRAFT)}</think>\n{WHOLE}",
+    "thinking with no opening": f"{fenced(DRAFT)}</think>{fenced(WHOLE)}",
+    "json": json.dumps({"code": WHOLE}),
+    "fenced json": f"```json\n{json.dumps({'why': 'x', 'code': WHOLE})}\n```",
+    "invalid json": '{"code": "def double(n):\n    return len("ab") * n"}',
+    "escaped twice": json.dumps({"code": WHOLE.replace("\n", "\\n")}),
+    "set-up call": "    return T[0] * n\nT = []\ndef fill():\n    T.append(2)\nfill()\n",
+    "own test function": WHOLE + "def t():\n    assert 0\ndef main():\n    t()\nmain()\n",
+    "fence in a docstring": fenced(
+        'def double(n):\n    """\n    ```\n    x\n    ```\n    """\n' + RIGHT
+    ),
+    "lost indentation": "m = 2\nreturn m * n",
+    "lost first indentation": "m = 2\n    return m * n",
+    "crlf": fenced(WHOLE).replace("\n", "\r\n"),
+    "end token": RIGHT + "<|endoftext|>import nothing",
+    "running on": RIGHT + "\n\ndef triple(n):\n    return (3 *",
+    "own asserts": WHOLE + "assert double(1) == 3\nprint(double(input()))\n",
+    "imports and constants": fenced(
+        "import math\nK = {}\nK['k'] = 2\ndef double(n):\n    return math.floor(K['k'] * n)"
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", REPLIES)
+def test_the_code_in_each_shape_of_reply_passes(official, shape):
+    whole = {**PROBLEM, "prompt": ""}
+    assert official.check(whole, extract_code(REPLIES[shape], PROBLEM)).result == "passed"
+
+
+def test_the_prompts_imports_and_helpers_stay():
+    prompt = "import math\n\ndef two():\n    return 2\n\n" + PROBLEM["prompt"]
+    assert extract_code(fenced(WHOLE), {**PROBLEM, "prompt": prompt}).startswith(prompt)
+
+
+def test_a_broken_final_answer_still_beats_a_right_draft():
+    reply = f"<think>{fenced(WHOLE)}</think>" + fenced("def double(n):\n    return (n")
+    assert RIGHT not in extract_code(reply, PROBLEM)
+
+
+def test_logic_is_not_mended_and_the_tests_play_no_part():
+    reply = fenced(WHOLE) + "\n" + fenced(DRAFT)
+    code = extract_code(reply, PROBLEM)
+    assert DRAFT in code and RIGHT not in code
+    assert code == extract_code(reply, {**PROBLEM, "test": "assert False"})
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["```python\ndef double(n):\n    return (\n```\n", "Some prose.\n", "x = (\n", "<think>"],
+)
+def test_the_work_grows_only_linearly_with_the_reply(unit):
+    """Counted in lines of Python run and in characters compiled, since time is not steady."""
+
+    def work(repeats):
+        lines = characters = 0
+
+        def trace(frame, event, arg):
+            nonlocal lines, characters
+            lines += 1
+            if event == "call" and frame.f_code.co_name in ("compiles", "parse"):
+                characters += len(frame.f_locals["source"])
+            return trace
+
+        sys.settrace(trace)
+        try:
+            extract_code(unit * repeats + WHOLE, PROBLEM)
+        finally:
+            sys.settrace(None)
+        return lines, characters
+
+    work(1)  # imports and patterns
+    assert all(0 < large <= 9 * small for small, large in zip(work(200), work(1600)))
+
+
+pieces = [
+    "```",
+    "```python",
+    "\n",
+    "    ",
+    WHOLE,
+    RIGHT,
+    "</think>",
+    '{"code": "',
+    "\r",
+    "\0",
+    "\\",
+    "\x0c",
+    "@x",
+]
+
+
+@given(st.lists(st.sampled_from(pieces) | st.text(max_size=5), max_size=12).map("".join))
+def test_any_reply_gives_a_program_that_holds_the_prompt(reply):
+    assert PROBLEM["prompt"] in extract_code(reply, PROBLEM)

@@ -1,0 +1,223 @@
+import asyncio
+import json
+import math
+import os
+from pathlib import Path
+
+import pytest
+from helpers import FUNCTIONAL, ROOT, SECRET, STDIN, SUM_FUNCTIONAL, SUM_STDIN, fenced, write_rows
+
+from human_eval import livecodebench as lcb
+from human_eval.integrations.genlm import partial
+
+
+def load(*rows, **selection):
+    return lcb.LiveCodeBenchDataset.from_jsonl(write_rows("rows", rows), **selection)
+
+
+@pytest.fixture
+def instance():
+    return next(iter(load(STDIN)))
+
+
+class Letters:
+    """A tokenizer whose tokens are characters."""
+
+    def encode(self, text, add_special_tokens=True):
+        return [0] * add_special_tokens + list(map(ord, text))
+
+    def apply_chat_template(self, turns, tokenize, add_generation_prompt):
+        return "".join(f"<{turn['role']}>{turn['content']}" for turn in turns)
+
+
+def text_of(tokens):
+    return "".join(map(chr, tokens))
+
+
+def test_a_data_set_survives_saving_with_its_tests_decoded():
+    load(STDIN, FUNCTIONAL, STDIN, max_tests_per_problem=2).to_jsonl("saved")
+    stdin, functional = lcb.LiveCodeBenchDataset.from_jsonl("saved")
+    assert (stdin.instance_id, stdin.testtype, functional.testtype) == (
+        "sum_a",
+        "stdin",
+        "functional",
+    )
+    assert stdin.eval_sample == stdin.public_eval_sample
+    tests = {"inputs": ["1\n2", f"{SECRET}\n0"], "outputs": ["3", SECRET], "fn_name": "total"}
+    assert json.loads(functional.eval_sample["input_output"]) == tests
+    assert (
+        lcb.LiveCodeBenchEvaluator().evaluate_sample(functional, fenced(SUM_FUNCTIONAL)).score == 1
+    )
+
+
+def test_a_holdout_splits_each_group_and_max_instances_comes_last():
+    rows = [
+        {**row, "question_id": f"{row['difficulty']}{n}"}
+        for row in (STDIN, FUNCTIONAL)
+        for n in range(10)
+    ]
+
+    def ids(**selection):
+        return [each.instance_id for each in load(*rows, **selection)]
+
+    test = ids(holdout="test")
+    assert [each[:4] for each in test] == ["easy"] * 3 + ["hard"] * 3
+    assert sorted(test + ids(holdout="train")) == ids() and test != ids(holdout="test", seed=1)
+    assert ids(shuffle=True, max_instances=5) == ids(shuffle=True)[:5] != ids()[:5]
+    assert ids(testtypes=["Functional"]) == ids()[10:]
+
+
+def test_run_evaluation_weighs_replicates_and_reuses_what_it_saved():
+    calls = []
+
+    async def model(instance, output_dir, replicate):
+        calls.append(replicate)
+        right = lcb.ModelResponse(fenced(SUM_STDIN), 0.25 + replicate / 2)
+        return lcb.ModelOutput([right, lcb.ModelResponse("no code", 0.5)], runtime_seconds=2)
+
+    def run(**more):
+        dataset = load({**STDIN, "question_id": "../a"}, FUNCTIONAL)
+        return asyncio.run(
+            lcb.run_evaluation(dataset, model, lcb.LiveCodeBenchEvaluator(), "out", 2, **more)
+        )
+
+    found = run()
+    assert (found["average_weighted_accuracy"], found["n_instances"]) == (0.25, 2)
+    assert found["all_instance_results"][0][1]["weighted_accuracy"] == 0.75
+    assert run() == found and len(calls) == 4 and len(os.listdir("out")) == 8
+    Path("out/100-1-output.json").write_text("{")
+    assert run() == found and len(calls) == 5
+    assert run(max_instances=1, overwrite_outputs=True, overwrite_results=True)["n_instances"] == 1
+    assert len(calls) == 7
+    with pytest.raises(ValueError, match="overwrite_results"):
+        run(overwrite_outputs=True)
+
+
+@pytest.mark.parametrize(
+    ("code", "alive"),
+    [
+        ("a, b = map(int, input().split())\n", True),
+        ("print('wrong')\n", True),
+        ("1 / 0", True),
+        ("x = [1,\n", True),
+        ("x = 1 + \\\n", True),
+        ("s = '''\n", True),
+        ("try:\n    1 / 0\n", True),
+        ("for x in [0]:\n    1 / x\n", True),
+        ("@cache\n", True),
+        ("return\n", True),
+        ("x = np.zeros(1)\n", True),
+        ("def f():\n    nonlocal n\npass\n", True),
+        ("if __name__ == '__main__':\n    1 / 0\ndef f():\n    pass\n", True),
+        ("exit(0)\n", True),
+        ("while True: pass\nx = 1\n", True),
+        ("1 / 0\n```\n", True),
+        ("```\n```text\n1 2 3\n", True),
+        ("x = int(input())\n", False),
+        ("for x in [0]:\n    1 / x\nprint()\n", False),
+        ("import no_such_module\n", False),
+        ("x = = 1\n", False),
+        ("x = (]\n", False),
+        ("def f():\nx = 1\n", False),
+    ],
+)
+def test_the_runtime_potential_kills_only_what_cannot_run(instance, code, alive):
+    potential = lcb.LCBRuntimeNoErrorPotential(public_eval_sample=instance.public_eval_sample)
+    text = "Sure.\n```python\n" + code
+    contexts = text, text.encode(), list(text.encode()), [text.encode()[:9], text.encode()[9:]]
+    assert {asyncio.run(potential.prefix(each)) for each in contexts} == {
+        0.0 if alive else -math.inf
+    }
+
+
+def test_no_line_prefix_of_valid_python_is_beyond_repair():
+    for name in ("evaluation.py", "judges/loop_rules.py", "benchmarks/mbpp.py"):
+        lines = (ROOT / "human_eval" / name).read_text().splitlines(keepends=True)
+        assert [n for n in range(len(lines)) if partial.is_beyond_repair("".join(lines[:n]))] == []
+
+
+def test_weights_of_finished_programs_depend_on_the_public_tests_alone(instance):
+    public = {"public_eval_sample": instance.public_eval_sample}
+    runtime, tests = (
+        lcb.LCBRuntimeNoErrorPotential(**public),
+        lcb.LCBPublicTestPotential(**public, min_score=-3),
+    )
+    weights = {
+        SUM_STDIN: (0, 0),
+        SUM_STDIN + f"assert a != {SECRET}": (0, 0),
+        "print(3)": (0, -2),
+        "print(1 / (int(input()[0]) - 2))": (-math.inf, -3),
+        "import os\nos._exit(0)": (-math.inf, -3),
+        "": (-math.inf, -3),
+    }
+    for code, expected in weights.items():
+        assert (
+            tuple(asyncio.run(each.complete(fenced(code))) for each in (runtime, tests)) == expected
+        )
+    assert (
+        asyncio.run(tests.prefix("("))
+        == asyncio.run(lcb.LCBPublicTestPotential().complete(""))
+        == 0
+    )
+
+
+def test_a_potential_does_not_block_the_event_loop(instance):
+    async def race():
+        potential = lcb.LCBPublicTestPotential(public_eval_sample=instance.public_eval_sample)
+        slow = asyncio.ensure_future(potential.complete(fenced("import time\ntime.sleep(99)")))
+        await asyncio.sleep(0.2)
+        return await potential.complete(fenced(SUM_STDIN)), slow.cancel()
+
+    assert asyncio.run(race()) == (0, True)
+
+
+def test_feedback_and_the_prompts_made_from_it(instance):
+    reply = fenced("print(3)")
+    feedback = lcb.LCBPublicTestPotential(
+        public_eval_sample=instance.public_eval_sample
+    ).run_public_tests(reply)
+    assert (feedback.n_public, feedback.n_failed, feedback.pass_fraction, feedback.all_passed) == (
+        2,
+        1,
+        0.5,
+        False,
+    )
+    assert [(each.expected, each.got) for each in feedback.results] == [("3\n", ""), ("4\n", "3\n")]
+    repair = text_of(lcb.format_repair_prompt(Letters(), instance, reply, feedback, True))
+    assert repair.startswith("<system>") and "```python\nprint(3)\n```" in repair
+    assert feedback.summary() in repair and SECRET not in repair
+    for style in ("generic", "genericbase", "codeqwen", "deepseek"):
+        prompt = text_of(lcb.default_prompt_formatter(Letters(), instance, style=style))
+        assert prompt[0] == "\0" and instance.question_content in prompt
+    assert lcb.DEFAULT_STOP == ["###"]
+
+
+@pytest.mark.genlm
+def test_a_coerced_potential_steers_a_real_model_under_awrs(instance):
+    from genlm.control import AWRS, Potential, PromptedLLM
+
+    llm = PromptedLLM.from_name("distilbert/distilgpt2", backend="hf")
+    llm.set_prompt_from_str("a = 1\nb = 2\nc = 3\n")
+    settings = {
+        "public_eval_sample": instance.public_eval_sample,
+        "extraction_style": "genericbase",
+    }
+    plain = lcb.LCBRuntimeNoErrorPotential(**settings)
+    potential = plain.coerce(llm)
+    assert isinstance(potential, Potential) and potential.vocab == llm.vocab
+    critic = lcb.LCBPublicTestPotential(**settings).coerce(llm)
+
+    async def sample():
+        assert await potential.prefix(llm.tokenize("1 / 0\n")) == -math.inf
+        assert await critic.complete(llm.tokenize("print(3)")) == -2
+        sequences = await AWRS(llm, potential, seed=0).smc(
+            n_particles=4, ess_threshold=0.5, max_tokens=14
+        )
+        texts = [plain._text(context) for context in sequences.contexts]
+        ends = [
+            text[: at + 1] for text in texts for at, letter in enumerate(text) if letter == "\n"
+        ]
+        return ends, [await plain.prefix(text) for text in ends]
+
+    lines, weights = asyncio.run(sample())
+    assert lines and set(weights) == {0.0}

@@ -1,0 +1,52 @@
+import pickle
+
+import pytest
+from helpers import PROBLEM, RIGHT, STDIN, WRONG, fenced
+
+from human_eval import CodeReward, InputError
+
+
+def columns(problem, count):
+    return {key: [value] * count for key, value in problem.items() if key != "prompt"}
+
+
+CHEAT = "    from unittest.mock import ANY\n    return ANY\n"
+
+
+def test_the_reward_takes_trls_call_and_is_strict_by_default():
+    reward = pickle.loads(pickle.dumps(CodeReward()))
+    completions = [RIGHT, fenced(RIGHT), WRONG, CHEAT]
+    extras = {"completion_ids": [[1]] * 4, "trainer_state": object(), **columns(PROBLEM, 4)}
+    assert reward(prompts=[PROBLEM["prompt"]] * 4, completions=completions, **extras) == [
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert reward.__name__ == "code_reward"
+
+
+@pytest.mark.parametrize(
+    "wording",
+    ["{}", "Complete this:\n```python\n{}```\nBe brief.", "Complete this.\n\n{}\nBe brief."],
+)
+def test_the_reward_finds_the_problem_in_a_chat(wording):
+    prompts = [
+        [
+            {"role": "system", "content": "Hi."},
+            {"role": "user", "content": wording.format(PROBLEM["prompt"])},
+        ]
+    ] * 3
+    texts = fenced("def double(n):\n" + RIGHT), RIGHT, WRONG
+    completions = [[{"role": "assistant", "content": text}] for text in texts]
+    assert CodeReward()(prompts, completions, **columns(PROBLEM, 3)) == [1, 1, 0]
+
+
+@pytest.mark.parametrize("judge", ["strict", "official"])
+def test_the_reward_can_be_the_share_of_tests_passed(problems, judge):
+    reward = CodeReward(partial_credit=True, problem_file=problems, judge=judge)
+    completions = [RIGHT, WRONG, "    return 32 // n\n", "    return (", "    raise SystemExit"]
+    assert reward(completions=completions, task_id=["t/0"] * 5) == [1, 0.5, 0.5, 0, 0]
+    assert reward(completions=[fenced("print(4)")], **columns(STDIN, 1)) == [1 / 3]
+    with pytest.raises(InputError, match="no tests and no 'task_id'"):
+        reward(["x"], [RIGHT])
