@@ -14,29 +14,20 @@ if TYPE_CHECKING:
     from .verdict import Verdict
 
 __version__ = "1.1.0"
-__all__ = [
-    "CodeReward",
-    "Evaluator",
-    "HarnessError",
-    "InputError",
-    "Verdict",
-    "extract_code",
-    "generate",
-    "run",
-]
 _MODULES = {
-    "CodeReward": "integrations.trl",
-    "Evaluator": "engine.evaluator",
-    "HarnessError": "errors",
-    "InputError": "errors",
-    "Verdict": "verdict",
-    "extract_code": "benchmarks",
-    "generate": "generation.runs",
-    "run": "generation.runs",
+    "benchmarks": ["extract_code"],
+    "engine.evaluator": ["Evaluator"],
+    "errors": ["HarnessError", "InputError"],
+    "generation.runs": ["generate", "run"],
+    "integrations.trl": ["CodeReward"],
+    "verdict": ["Verdict"],
 }
+__all__ = ["CodeReward", "Evaluator", "HarnessError", "InputError", "Verdict", "extract_code"]
+__all__ += ["generate", "run"]
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__(f"{__name__}.{_MODULES[name]}", fromlist=[name]), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

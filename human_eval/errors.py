@@ -4,8 +4,6 @@ A message names a setting as a keyword in backticks, as in `judge="strict"`. The
 as a flag.
 """
 
-from __future__ import annotations
-
 import functools
 import importlib
 import logging

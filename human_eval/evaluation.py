@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from .engine.engine import Engine
 from .errors import InputError, UsageError
 from .execution import check_correctness  # noqa: F401 - as in the reference
 from .inputs.records import PathLike
+from .runs.estimator import chance_of_a_pass, pass_at_k
 from .runs.judged import JudgedSamples
 from .runs.outputs import Outputs
 from .settings import DEFAULT_K, Settings, k_values, switch
@@ -35,29 +36,13 @@ def estimate_pass_at_k(
 
     That is 1 - C(n - c, k) / C(n, k). `num_samples` is one number, or one for each problem.
     """
-    import numpy as np  # late, so that the samples start sooner
+    import numpy as np  # late: the command does without it
 
     is_one = isinstance(num_samples, (int, np.integer))
     totals: Any = [num_samples] * len(num_correct) if is_one else num_samples
     if len(totals) != len(num_correct):
         raise InputError(f"{len(totals)} sample counts were given for {len(num_correct)} problems")
-    # This very product, so that the last digit agrees with published numbers.
-    return np.array(
-        [
-            1.0 if n - c < k else 1.0 - np.prod(1.0 - k / np.arange(n - c + 1, n + 1))
-            for n, c in zip(map(int, totals), map(int, num_correct))
-        ]
-    )
-
-
-def pass_at_k(
-    totals: Mapping[str, int], correct: Mapping[str, int], ks: Iterable[int]
-) -> dict[str, float]:
-    """The mean over tasks, for each k that no task has fewer samples than."""
-    counts = list(totals.values()), [correct[task] for task in totals]
-    return {
-        f"pass@{k}": float(estimate_pass_at_k(*counts, k).mean()) for k in ks if k <= min(counts[0])
-    }
+    return np.array([chance_of_a_pass(int(n), int(c), k) for n, c in zip(totals, num_correct)])
 
 
 def evaluate_functional_correctness(

@@ -1,7 +1,5 @@
 """Write files so that a reader, a crash or a second run never sees half of one."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """The tables of benchmarks, judges and backends name their classes, and import one when needed."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

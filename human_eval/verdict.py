@@ -1,7 +1,5 @@
 """How one sample did."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from .judges.job import Details, Kind

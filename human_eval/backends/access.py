@@ -1,7 +1,5 @@
 """Which of this machine's files a sample may read, and which folders it imports from."""
 
-from __future__ import annotations
-
 import glob
 import os
 import sys

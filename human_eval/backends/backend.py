@@ -1,7 +1,5 @@
 """What every backend has: a queue of jobs, and a pool of dispatcher threads that take from it."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future

@@ -5,8 +5,6 @@ the result on a line marked with a fresh token. Nothing else counts as a verdict
 status 0.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import io
@@ -31,6 +29,7 @@ from .protocol import JobEncoder, decode_result
 
 FIRST_WAIT = 0.25  # seconds before a retry; it doubles each time
 _PART = 8 << 20  # under the server's default upload cap of 10 MiB
+_WORKER_FILES = "__init__.py", "tables.py", "backends/*.py", "sandbox/**/*.py", "judges/**/*.py"
 _START = (
     "import sys; sys.path[0] = sys.argv[1]; from human_eval.backends.container import main; "
     "main(sys.argv[2], sys.argv[3:])"
@@ -40,13 +39,7 @@ _START = (
 def _worker_code() -> bytes:
     package, archive = Path(__file__).parents[1], io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for pattern in (
-            "__init__.py",
-            "tables.py",
-            "backends/*.py",
-            "sandbox/**/*.py",
-            "judges/**/*.py",
-        ):
+        for pattern in _WORKER_FILES:
             for path in sorted(package.glob(pattern)):
                 zipped.writestr(path.relative_to(package.parent).as_posix(), path.read_bytes())
     return archive.getvalue()

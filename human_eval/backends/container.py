@@ -1,7 +1,5 @@
 """The program sent to a Boxer container: judge one job, and print the result on a marked line."""
 
-from __future__ import annotations
-
 import json
 import marshal
 import os

@@ -1,7 +1,5 @@
 """Jobs and their results as plain values, which marshal and JSON can carry to and from a worker."""
 
-from __future__ import annotations
-
 import marshal
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypedDict, Union

@@ -6,15 +6,12 @@ the job in hand, and leaves the rest for the caller to give to others. When stan
 it kills what it started, removes its folder and exits.
 """
 
-from __future__ import annotations
-
 import os
 import signal
 import sys
 import warnings
 from math import inf
 from time import monotonic
-from typing import cast
 
 from ..judges import JUDGES
 from ..judges.job import BadTestsError, Job, UnsupportedTestsError
@@ -37,11 +34,10 @@ class Worker:
         self._slow_at = inf
 
     def describe(self) -> Host:
-        load_proof = self.sandbox.config["fork"] and clock.is_load_proof()
-        python = "{}.{}.{}".format(*sys.version_info)
-        return cast(
-            Host, dict(python=python, **self.sandbox.protections(), load_proof_clock=load_proof)
-        )
+        host = Host(python="{}.{}.{}".format(*sys.version_info))
+        host.update(self.sandbox.protections())  # type: ignore[typeddict-item]
+        host["load_proof_clock"] = self.sandbox.config["fork"] and clock.is_load_proof()
+        return host
 
     def check(self, job: Job) -> Result:
         tests = job.tests

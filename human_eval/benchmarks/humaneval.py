@@ -1,7 +1,5 @@
 """HumanEval and the sets of its shape: a completion goes on from the prompt's open function."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Mapping

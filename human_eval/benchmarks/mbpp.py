@@ -1,7 +1,5 @@
 """MBPP and the sets of its shape: a statement in prose, and assertions on a whole program."""
 
-from __future__ import annotations
-
 import builtins
 import re
 from collections.abc import Mapping

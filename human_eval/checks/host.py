@@ -1,7 +1,5 @@
 """Prove each protection on this host, with probes aimed only at files and sockets made for them."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import socket

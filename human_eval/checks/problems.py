@@ -1,7 +1,5 @@
 """Find the tasks of a problem set that fail their own solution, or pass an empty one."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Recompute a run folder's fingerprints, and score its samples again."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,10 +9,10 @@ from tqdm import tqdm
 from ..benchmarks.samples import SampleFile
 from ..benchmarks.task import digest
 from ..errors import InputError, first_few, note
-from ..evaluation import pass_at_k
 from ..inputs.datasets import sha256_of
 from ..reports.loading import Run
 from ..runs import fingerprint
+from ..runs.estimator import pass_at_k
 from ..runs.folder import SAMPLES
 
 

@@ -1,7 +1,5 @@
 """`human-eval VERB`. A verb's module holds its arguments and its printing, and nothing else."""
 
-from __future__ import annotations
-
 import importlib
 import sys
 

@@ -1,4 +1,6 @@
-from __future__ import annotations
+"""Run each task's own solution, which must pass, and an empty one, which must fail. Lists the tasks
+that misbehave, and exits with 1 if there are any.
+"""
 
 from typing import Any
 
@@ -22,8 +24,7 @@ def run(**settings: Any) -> int:
 
 COMMAND = Command(
     run,
-    "Run each task's own solution, which must pass, and an empty one, which must fail. Lists the "
-    "tasks that misbehave, and exits with 1 if there are any.",
+    __doc__,
     [],
     list(dict.fromkeys(["problem_file", *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING])),
     by_position=1,

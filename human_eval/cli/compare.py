@@ -1,3 +1,8 @@
+"""Compare the pass@1 of two or more RUNS, run folders or results files, task by task. Each later
+run is compared with the first. The flags from --benchmark on are for the page's explanations, and
+change no score.
+"""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -47,11 +52,4 @@ def run(runs: list[str], json: bool = False, html: str | None = None, **settings
         page.write(path, loaded, document["runs"], document["comparisons"])
 
 
-COMMAND = Command(
-    run,
-    "Compare the pass@1 of two or more RUNS, run folders or results files, task by task. Each "
-    "later run is compared with the first. The flags from --benchmark on are for the page's "
-    "explanations, and change no score.",
-    ["runs..."],
-    ["json", "html", *flags.RERUN],
-)
+COMMAND = Command(run, __doc__, ["runs..."], ["json", "html", *flags.RERUN])

@@ -1,4 +1,6 @@
-from __future__ import annotations
+"""Prove each protection on this host with a harmless probe, and run a right and a wrong answer.
+Exits with 1 if anything does not hold.
+"""
 
 from ..checks.host import examine
 from ..errors import printable
@@ -18,10 +20,4 @@ def run(isolation: str = HostSettings.isolation) -> int:
     return int(bool(failed))
 
 
-COMMAND = Command(
-    run,
-    "Prove each protection on this host with a harmless probe, and run a right and a wrong "
-    "answer. Exits with 1 if anything does not hold.",
-    [],
-    ["isolation"],
-)
+COMMAND = Command(run, __doc__, [], ["isolation"])

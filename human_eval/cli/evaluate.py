@@ -1,6 +1,7 @@
-from __future__ import annotations
+"""Judge each completion in SAMPLE_FILE (JSON Lines with task_id and completion), write
+SAMPLE_FILE_results.jsonl, and print pass@k.
+"""
 
-import os
 from typing import Any
 
 from ..evaluation import evaluate_functional_correctness
@@ -9,8 +10,6 @@ from .parsing import Command
 
 
 def run(**given: Any) -> None:
-    # numpy is needed only to multiply, and starting its threads takes longer than that.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     print(evaluate_functional_correctness(**given))
 
 
@@ -18,8 +17,7 @@ _CLASSIC = ["k", "n_workers", "timeout", "problem_file", "ignore_incomplete"]
 _MORE = ["output", "extract", "dedupe", *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING]
 COMMAND = Command(
     run,
-    "Judge each completion in SAMPLE_FILE (JSON Lines with task_id and completion), write "
-    "SAMPLE_FILE_results.jsonl, and print pass@k.",
+    __doc__,
     ["sample_file"],
     list(dict.fromkeys([*_CLASSIC, *_MORE, *flags.FOLDER])),
     by_position=len(_CLASSIC),

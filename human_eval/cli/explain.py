@@ -1,3 +1,7 @@
+"""Show the program that ran for TASK_ID in RUN, a run folder or a results file, and why it failed.
+The sample is run again, confined.
+"""
+
 from __future__ import annotations
 
 from typing import Any
@@ -31,10 +35,4 @@ def run(run: str, task_id: str, sample: str | None = None, **settings: Any) -> N
     print(printable("\n".join(lines)))
 
 
-COMMAND = Command(
-    run,
-    "Show the program that ran for TASK_ID in RUN, a run folder or a results file, and why it "
-    "failed. The sample is run again, confined.",
-    ["run", "task_id"],
-    ["sample", *flags.RERUN],
-)
+COMMAND = Command(run, __doc__, ["run", "task_id"], ["sample", *flags.RERUN])

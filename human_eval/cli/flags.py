@@ -1,7 +1,5 @@
 """Every flag, described once. A flag has the same name and meaning in every verb that takes it."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-from __future__ import annotations
+"""Ask a model for samples, and write them to a file that evaluate scores as it stands."""
 
 from typing import Any
 
@@ -12,9 +12,5 @@ def run(**given: Any) -> None:
 
 
 COMMAND = Command(
-    run,
-    "Ask a model for samples, and write them to a file that evaluate scores as it stands.",
-    [],
-    [*flags.MODEL, *flags.PROBLEMS, "output", "overwrite"],
-    resumes=True,
+    run, __doc__, [], [*flags.MODEL, *flags.PROBLEMS, "output", "overwrite"], resumes=True
 )

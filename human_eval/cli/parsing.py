@@ -23,7 +23,7 @@ from . import flags
 
 class Command(NamedTuple):
     run: Callable[..., Any]  # gets each value as it was typed; returns an exit status or None
-    about: str
+    about: str  # its module's docstring
     required: list[str]  # a last name that ends in "..." takes a list
     flags: list[str]
     by_position: int = 0  # how many of the first flags may be given without their names
@@ -34,7 +34,7 @@ class Command(NamedTuple):
 def usage(command: Command, program: str) -> str:
     optional = [f"[{name.upper()}]" for name in command.flags[: command.by_position]]
     line = " ".join([program, *map(str.upper, command.required), *optional, "[flags]"])
-    parts = [f"usage: {line}\n", textwrap.fill(command.about, 80), "\nflags:"]
+    parts = [f"usage: {line}\n", textwrap.fill(command.about or "", 80), "\nflags:"]
     for at, name in enumerate(command.flags, len(command.required)):
         flag = flags.ALL[name]
         letter = f"-{name[0]}, " if at < len(command.letters) else ""

@@ -1,3 +1,8 @@
+"""Show each pass@k of RUN, a run folder or a results file, with its standard error and 95%
+interval, and then its failures by kind. The page explains failures by running them again. The flags
+from --benchmark on are for that alone, and change no score.
+"""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -55,11 +60,4 @@ def run(
         page.write(path, [loaded], [report], [])
 
 
-COMMAND = Command(
-    run,
-    "Show each pass@k of RUN, a run folder or a results file, with its standard error and 95% "
-    "interval, and then its failures by kind. The page explains failures by running them again. "
-    "The flags from --benchmark on are for that alone, and change no score.",
-    ["run"],
-    ["k", "json", "html", *flags.RERUN],
-)
+COMMAND = Command(run, __doc__, ["run"], ["k", "json", "html", *flags.RERUN])

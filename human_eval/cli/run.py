@@ -1,4 +1,4 @@
-from __future__ import annotations
+"""Ask a model for samples, score them as they come, and write a run folder."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ def run(out_dir: str = RUN_FOLDER, **given: Any) -> None:
 _JUDGING = [*flags.JUDGING, "dedupe", *flags.RUNNING]
 COMMAND = Command(
     run,
-    "Ask a model for samples, score them as they come, and write a run folder.",
+    __doc__,
     [],
     [*flags.MODEL, "repair_turns", *flags.PROBLEMS, *flags.FOLDER, "k", *_JUDGING],
     resumes=True,

@@ -1,4 +1,6 @@
-from __future__ import annotations
+"""Recompute the fingerprints of the run folder DIR, and score its samples again. Exits with 1,
+naming what differs, unless all is as the folder says.
+"""
 
 from typing import Any
 
@@ -19,10 +21,4 @@ def run(dir: str, **settings: Any) -> int:
     return int(bool(found))
 
 
-COMMAND = Command(
-    run,
-    "Recompute the fingerprints of the run folder DIR, and score its samples again. Exits with 1, "
-    "naming what differs, unless all is as the folder says.",
-    ["dir"],
-    ["problem_file", *flags.RUNNING],
-)
+COMMAND = Command(run, __doc__, ["dir"], ["problem_file", *flags.RUNNING])

@@ -12,16 +12,7 @@ from ..judges.compiling import ERRORS, MAX_SOURCE
 _FILE = "<reply>"
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 # Some sets' tests use these without importing them, and rely on the solution to.
-_ALWAYS_IMPORTED = {
-    "__future__",
-    "collections",
-    "heapq",
-    "itertools",
-    "math",
-    "re",
-    "sys",
-    "typing",
-}
+_ALWAYS_IMPORTED = set("__future__ collections heapq itertools math re sys typing".split())
 _SETTERS = {"setrecursionlimit", "set_int_max_str_digits", "getcontext"}
 
 

@@ -17,8 +17,8 @@ from ..engine.batch import Numbered
 from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import InputError, note, printable
-from ..evaluation import pass_at_k
 from ..inputs.records import Document, PathLike, Row
+from ..runs.estimator import pass_at_k
 from ..runs.folder import REPLIES, SAMPLES, VERDICTS, RunFolder, files_in
 from ..runs.judged import JudgedSamples
 from ..settings import DEFAULT_K, Keywords, Settings, group_of, k_values, names_of

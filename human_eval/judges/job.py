@@ -1,9 +1,7 @@
 """What a judge is given, and what it answers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Optional, Union
 
 Kind = Literal[
     "passed", "wrong_answer", "exception", "syntax", "format", "timeout", "memory", "limit", "crash"
@@ -41,8 +39,8 @@ class Tests(NamedTuple):
     key: str  # a digest: equal keys mean equal tests
     origin: str  # the task, as an error should name it
     payload: Mapping[str, Any]  # plain values, which only that kind's judge reads
-    attachment: FileSpan | bytes = b""  # more data for the judge, which may be very large
-    solution: str | None = None  # a program that passes. It is never sent with the tests
+    attachment: Union[FileSpan, bytes] = b""  # more data for the judge, which may be very large
+    solution: Optional[str] = None  # a program that passes. It is never sent with the tests
     imports: tuple[str, ...] = ()  # packages without which every sample would fail
     timed_parts: int = 1  # at most how many parts each get the whole time limit
 

@@ -1,7 +1,5 @@
 """Runs compared task by task, as the document that `compare --json` prints."""
 
-from __future__ import annotations
-
 from ..errors import InputError
 from ..inputs.records import Document
 from . import intervals, scores

@@ -1,7 +1,5 @@
 """A sample file with its verdicts, and what a reader of its score should know."""
 
-from __future__ import annotations
-
 import collections
 from collections.abc import Callable, Iterable, Iterator
 

@@ -17,6 +17,8 @@ from ..settings import Settings
 from .folder import RunFolder, files_in
 from .judged import JudgedSamples
 
+_EXTRACTION = "extracted_code", "extraction_steps"
+
 
 class Outputs:
     """Making one checks that everything can be written, and holds it until `stack` closes."""
@@ -53,17 +55,10 @@ class Outputs:
     def write_results(self, judged: JudgedSamples) -> None:
         with files.replacing(self._results) as file:
             for sample, verdict in judged:
-                row = sample.row
+                row = dict(sample.row)
                 if "extracted_code" in row:  # from an earlier results file
-                    row = {
-                        k: row[k] for k in row if k not in ("extracted_code", "extraction_steps")
-                    }
-                row = {
-                    **row,
-                    **sample.extraction,
-                    "result": verdict.result,
-                    "passed": verdict.passed,
-                }
+                    row = {key: row[key] for key in row if key not in _EXTRACTION}
+                row.update(sample.extraction, result=verdict.result, passed=verdict.passed)
                 file.write(json.dumps(row) + "\n")
 
     def finish(self, judged: JudgedSamples, scores: dict[str, float], host: Host) -> None:

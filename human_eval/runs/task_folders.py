@@ -1,7 +1,5 @@
 """The `problems/` part of a run folder: a folder of plain files for each task."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

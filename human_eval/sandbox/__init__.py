@@ -3,8 +3,8 @@
 Theory of operation
 
 Three kinds of process take part. The *owner* calls `Sandbox.run`; in a real run it is a worker. It
-holds other programs' code and tests, so it never forks a program itself. For each program entry
-and profile it starts a *zygote*: a new, small interpreter that loads the entry, applies the guard,
+holds other programs' code and tests, so it never forks a program itself. For each `Program`,
+profile and memory limit it starts a *zygote*: a small interpreter that loads it, applies the guard,
 confines itself with Landlock and seccomp, and from then on only forks and waits. A zygote always
 has one *child* forked ahead. The child adds a seccomp filter that forbids further processes, runs
 one program, and exits. Zygotes and children get SIGKILL when their parent dies.
@@ -12,8 +12,8 @@ one program, and exits. Zygotes and children get SIGKILL when their parent dies.
 Descriptors:
   control   A Unix socket between the owner and a zygote. It carries the configuration, and then
             the program to load, to the zygote, which answers with the protections in force. For
-            each run, the waiting child reads from it the descriptors below and its memory cap, and
-            closes its copy. The zygote writes `wire.STATUS` to it when the child has ended.
+            each run, the waiting child reads from it the descriptors below, and closes its copy.
+            The zygote writes `wire.STATUS` to it when the child has ended.
   channel   A Unix socket between the owner and a child. The run's input goes in, marshalled. The
             child's pid comes out, which starts the clock, and then messages. The program can write
             to it too, so `messages.py` trusts nothing after the pid, and unmarshals nothing.

@@ -5,8 +5,6 @@ sample's tests. The scheduler chooses the core anew for each batch, and a sample
 be slow gets every core back.
 """
 
-from __future__ import annotations
-
 import os
 
 from .clock import read_proc

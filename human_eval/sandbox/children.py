@@ -38,9 +38,9 @@ class Zygote:
         """What confinement would give, as found by a fork. The zygote itself stays unconfined."""
         return self._ask(None)
 
-    def load(self, program: Program, profile: Profile) -> Protections:
+    def load(self, program: Program, profile: Profile, memory: int) -> Protections:
         """Have the zygote load `program` and confine itself, after which it can only fork."""
-        return self._ask((tuple(program), tuple(profile)))
+        return self._ask((tuple(program), tuple(profile), limits.address_space(memory)))
 
     def _ask(self, request: object) -> Protections:
         data, self._unsent = self._unsent + wire.pack(request), b""
@@ -86,14 +86,14 @@ class Child:
         self._values = iter(values)
         self.unsent: memoryview | None = memoryview(b"")
 
-    def start(self, more: dict[int, int], address_space: int) -> None:
+    def start(self, more: dict[int, int]) -> None:
         """Hand the child its descriptors: the usual ones, and `more` by the number each takes."""
         given = {0xFF: self._their_channel.fileno(), 1: self.stdout.their_fd}
         given.update({2: self.stderr.their_fd, **more})
         try:
             self.send_more()
             rights = SOL_SOCKET, SCM_RIGHTS, pack(f"{len(given)}i", *given.values())
-            self.zygote.control.sendmsg([pack("q", address_space), bytes(given)], [rights])
+            self.zygote.control.sendmsg([bytes(given)], [rights])
         except OSError as error:
             raise RetryableError(f"the process that forks samples is gone ({error})") from None
         finally:

@@ -4,8 +4,6 @@ Linux reports each thread's running and waiting time in /proc/PID/task/TID/sched
 not, this is a wall clock.
 """
 
-from __future__ import annotations
-
 import os
 from time import monotonic
 

@@ -6,11 +6,10 @@ import os
 from _socket import socketpair
 from collections.abc import Callable
 
-from . import affinity, limits, scratch, wire
+from . import affinity, scratch, wire
 from .children import Child, Zygote
 from .spec import (
     ATTEMPTS,
-    Profile,
     Program,
     Protections,
     RetryableError,
@@ -28,7 +27,7 @@ class ForkingSandbox(Sandbox):
         self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: int | None = None
     ) -> None:
         super().__init__(config, on_wait, stop_fd)
-        self._zygotes: dict[tuple[Program, Profile] | None, Zygote] = {}  # None: nothing loaded yet
+        self._zygotes: dict[object, Zygote] = {}  # under None, one that has loaded nothing yet
 
     def protections(self) -> Protections:
         if (found := self.config["expected"]) is None:
@@ -58,14 +57,14 @@ class ForkingSandbox(Sandbox):
         while self._zygotes:
             self._zygotes.popitem()[1].close()
 
-    def _zygote(self, program: Program, profile: Profile) -> Zygote:
-        if (program, profile) not in self._zygotes:
+    def _zygote(self, program: Program, spec: RunSpec) -> Zygote:
+        if (key := (program, spec.profile, spec.limits.memory)) not in self._zygotes:
             expected = self.protections()
-            zygote = self._zygotes.pop(None, None) or Zygote(self.config)
-            self._zygotes[program, profile] = zygote
-            if zygote.load(program, profile) != expected:
+            blank = self._zygotes.pop(None) if None in self._zygotes else None
+            zygote = self._zygotes[key] = blank or Zygote(self.config)
+            if zygote.load(*key) != expected:
                 raise RetryableError("confinement could not be set up again")
-        return self._zygotes[program, profile]
+        return self._zygotes[key]
 
     def _run_once(self, spec: RunSpec) -> RunResult:
         children: list[Child] = []
@@ -90,19 +89,19 @@ class ForkingSandbox(Sandbox):
         return result
 
     def _start(self, spec: RunSpec, children: list[Child]) -> None:
-        zygote = self._zygote(spec.program, spec.profile)
+        zygote = self._zygote(spec.program, spec)
         scratch.fill(zygote.scratch, spec.files)
         processes = [(zygote, spec.input)]
         descriptors: list[dict[int, int]] = [{}]  # for each process, by the number it gets
         try:
             if spec.peer is not None:
-                processes.append((self._zygote(spec.peer.program, spec.profile), spec.peer.input))
+                processes.append((self._zygote(spec.peer.program, spec), spec.peer.input))
                 descriptors = [{wire.PEER: end.detach()} for end in socketpair()]
             if spec.stdin is not None:
                 descriptors[0][0] = self._file_holding(spec.stdin)
             for (parent, values), given in zip(processes, descriptors):
                 children.append(Child(parent, values, whole_output=0 in given))
-                children[-1].start(given, limits.address_space(spec.limits.memory))
+                children[-1].start(given)
         finally:
             for given in descriptors:
                 for fd in given.values():

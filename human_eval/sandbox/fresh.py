@@ -33,10 +33,11 @@ class FreshSandbox(Sandbox):
         own = str(folder / "scratch")
         os.mkdir(own)
         scratch.fill(own, spec.files)
-        times = spec.limits.seconds, spec.limits.longest
-        setup = self.config, own, tuple(spec.program), tuple(spec.profile)
+        # Nothing here measures resident memory, so the limit is put on address space.
+        request = tuple(spec.program), tuple(spec.profile), spec.limits.memory
+        setup = self.config, own, request, spec.limits.seconds, spec.limits.longest
         with open(folder / "input", "wb") as file:
-            file.writelines(map(wire.pack, [(*setup, spec.limits.memory, *times), *spec.input]))
+            file.writelines(map(wire.pack, [setup, *spec.input]))
         for name in ("stdin", "stderr", "messages"):
             (folder / name).write_bytes(name == "stdin" and spec.stdin or b"")
         command = launch.command("human_eval.sandbox.inside.oneshot")

@@ -1,7 +1,5 @@
 """The command line and environment of the interpreters that we start."""
 
-from __future__ import annotations
-
 import os
 import sys
 

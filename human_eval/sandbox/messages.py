@@ -1,7 +1,5 @@
 """Read what a program's process sends on its channel. None of it is trusted to be well formed."""
 
-from __future__ import annotations
-
 import functools
 
 from . import limits, values

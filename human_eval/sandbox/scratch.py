@@ -1,7 +1,5 @@
 """Measure and empty the folder that a sample may write in."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Mapping

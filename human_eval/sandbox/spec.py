@@ -1,9 +1,7 @@
 """What the sandbox is asked to run, and what it answers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, Optional, TypedDict
 
 from .inside import guard
 
@@ -41,7 +39,7 @@ class Limits(NamedTuple):
     seconds: float  # from the start, or from the program's latest `restart_clock`
     memory: int
     grace: float = 0.0
-    total: float | None = None  # for a program that restarts its clock
+    total: Optional[float] = None  # for a program that restarts its clock
 
     @property
     def longest(self) -> float:
@@ -60,14 +58,14 @@ class RunSpec(NamedTuple):
     input: Iterable[object]  # values for `Channel.receive`. Another attempt iterates it again
     limits: Limits
     profile: Profile = Profile()
-    stdin: bytes | None = None  # with it, stdout is kept whole, and apart from stderr
+    stdin: Optional[bytes] = None  # with it, stdout is kept whole, and apart from stderr
     files: Mapping[str, bytes] = {}  # put in the program's folder, by relative path
-    peer: Peer | None = None
+    peer: Optional[Peer] = None
 
 
 class RunResult(NamedTuple):
     exit_code: int  # negative for a signal
-    exceeded: Limit | None = None
+    exceeded: Optional[Limit] = None
     report: object = None  # what the program gave `Channel.finish`: a plain value of any shape
     seconds: float = 0.0
     stdout: bytes = b""
@@ -94,7 +92,7 @@ class SandboxConfig(TypedDict):
     readable: list[str]
     hidden: list[str]  # never readable, even under a readable folder
     allowed: Protections  # the most of each that may be used
-    expected: Protections | None  # what an earlier sandbox found on this host
+    expected: Optional[Protections]  # what an earlier sandbox found on this host
 
 
 class Sandbox:
@@ -104,7 +102,7 @@ class Sandbox:
     """
 
     def __init__(
-        self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: int | None = None
+        self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: Optional[int] = None
     ) -> None:
         self.config, self.on_wait, self.stop_fd = config, on_wait, stop_fd
 

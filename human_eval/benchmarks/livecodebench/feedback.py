@@ -1,7 +1,5 @@
 """How a contest program does on its public tests. The private ones are never given to this file."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ...judges.contests.answers import NO_REPORT

@@ -1,7 +1,5 @@
 """Index a file of LiveCodeBench rows. It may hold gigabytes, so the tests are left on disk."""
 
-from __future__ import annotations
-
 import functools
 import json
 import os

@@ -1,7 +1,5 @@
 """A potential as genlm-control's samplers need it. Importing this file imports torch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from genlm.control import Potential

@@ -1,7 +1,5 @@
 """Read a program that is still being written."""
 
-from __future__ import annotations
-
 import ast
 import codeop
 import re

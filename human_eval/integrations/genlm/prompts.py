@@ -1,7 +1,5 @@
 """Prompts as token ids. The wording is this project's, and not the leaderboard's."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...benchmarks.livecodebench import prompts

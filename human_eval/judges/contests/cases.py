@@ -4,8 +4,6 @@ Private tests are base64 of zlib of a pickled string. The pickle is read here op
 only those that spell one string are known, so it can name no global and run nothing.
 """
 
-from __future__ import annotations
-
 import base64
 import json
 import zlib

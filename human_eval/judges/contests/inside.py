@@ -1,7 +1,5 @@
 """Run a contest program on one test as a contest judge does. The expected output is not here."""
 
-from __future__ import annotations
-
 import json
 import sys
 from os import _exit

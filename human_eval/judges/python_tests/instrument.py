@@ -1,7 +1,5 @@
 """Rewrite tests so that they report to a `Recorder`: to count them, or to explain a failure."""
 
-from __future__ import annotations
-
 import ast
 from types import CodeType
 from typing import Any

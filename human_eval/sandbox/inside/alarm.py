@@ -29,7 +29,7 @@ def install() -> None:
     signal.signal(signal.SIGALRM, raise_timeout)
     signal.signal(signal.SIGXCPU, _time_is_up)
     signal.signal(signal.SIGURG, _probe)
-    # An interrupt from outside must end the process, and not be taken for the sample's own exception.
+    # An interrupt from outside must end the process, and not count as the sample's exception.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 

@@ -9,9 +9,6 @@ import sys
 from .. import limits
 from . import guard, imports
 
-if sys.platform != "win32":
-    import resource
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -19,12 +16,12 @@ if TYPE_CHECKING:
     from ..spec import SandboxConfig
 
 
-def prepare(config: SandboxConfig, scratch: str, program: Any, profile: Any, confined: bool) -> Any:
-    """Load the module of a `Program`, apply the guard of a `Profile`, and return the module."""
+def prepare(config: SandboxConfig, scratch: str, request: Any, confined: bool) -> tuple[Any, Any]:
+    """Load a `Program`, apply a `Profile` and cap the address space. Gives module and function."""
+    (module_name, function, preload), profile, address_space = request
     os.chdir(scratch)
     for name in ("HOME", "TMPDIR"):
         os.environ[name] = scratch
-    module_name, _, preload = program
     module = __import__(module_name, fromlist=["run"])
     sys.path[:] = config["import_path"]
     sys.prefix = sys.exec_prefix = config["prefix"]
@@ -40,19 +37,21 @@ def prepare(config: SandboxConfig, scratch: str, program: Any, profile: Any, con
             __import__(name)
         except ImportError:
             pass  # a sample that needs it will be told so
-    set_limit("FSIZE", limits.SCRATCH_BYTES + 1)
-    set_limit("NOFILE", limits.OPEN_FILES)
-    set_limit("CORE", 0)
+    _set_limits(AS=address_space, FSIZE=limits.SCRATCH_BYTES + 1, NOFILE=limits.OPEN_FILES, CORE=0)
     imports.Hook(scratch, confined).install()
     guard.apply(*profile)
     if hasattr(module, "prepare"):
         module.prepare()
     sys.dont_write_bytecode = True
-    return module
+    return module, getattr(module, function)
 
 
-def set_limit(name: str, value: int) -> None:
-    if sys.platform != "win32":
+def _set_limits(**values: int) -> None:
+    if sys.platform == "win32":
+        return
+    import resource
+
+    for name, value in values.items():
         try:  # noqa: SIM105
             resource.setrlimit(getattr(resource, "RLIMIT_" + name), (value, value))
         except (ValueError, OSError):

@@ -1,7 +1,5 @@
 """Landlock: which paths a process and its forks may read and write."""
 
-from __future__ import annotations
-
 import os
 from _struct import pack
 

@@ -1,7 +1,5 @@
 """One sample in an interpreter of its own, for systems with no fork and no SIGALRM."""
 
-from __future__ import annotations
-
 import faulthandler
 import os
 import signal
@@ -43,13 +41,12 @@ def main() -> None:
     channel = _TimedChannel(
         os.open(source, os.O_RDONLY | _BINARY), os.open(sink, os.O_WRONLY | _BINARY)
     )
-    config, scratch, program, profile, memory, timeout, longest = channel.receive()
+    config, scratch, request, timeout, longest = channel.receive()
     # The owner kills this process in time. If the owner is gone, faulthandler's thread does.
     faulthandler.dump_traceback_later(longest + 11, exit=True, file=2)
-    module = environment.prepare(config, scratch, program, profile, confined=False)
-    environment.set_limit("AS", memory)  # nothing here measures resident memory
+    _, run = environment.prepare(config, scratch, request, confined=False)
     channel.keep_time(timeout)
     try:
-        getattr(module, program[1])(channel)
+        run(channel)
     finally:
         os._exit(0)

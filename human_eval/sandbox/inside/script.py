@@ -1,7 +1,5 @@
 """Run Python source as the interpreter runs a script, with real standard streams."""
 
-from __future__ import annotations
-
 import atexit
 import sys
 import threading

@@ -5,8 +5,6 @@ the long allow-list is installed once, in the zygote, and each sample adds only 
 would stop the zygote itself from working.
 """
 
-from __future__ import annotations
-
 import ctypes
 from _struct import pack, pack_into
 

@@ -1,7 +1,5 @@
 """System call numbers, as `name:x86-64:arm64`. arm64 lacks the older calls."""
 
-from __future__ import annotations
-
 # Harmless whatever their arguments, given that Landlock judges the paths.
 ALLOWED = """
 read:0:63 write:1:64 readv:19:65 writev:20:66 pread64:17:67 pwrite64:18:68 preadv:295:69

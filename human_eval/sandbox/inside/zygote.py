@@ -7,7 +7,7 @@ import os
 import resource
 import sys
 from _socket import CMSG_SPACE, socket
-from _struct import unpack, unpack_from
+from _struct import unpack
 from os import _exit, close, dup2, getpid, wait4, write
 
 from .. import wire
@@ -34,9 +34,7 @@ def main() -> None:
             _exit(0)
         if os.wait()[1]:
             _exit(1)
-    program, profile = request
-    module = environment.prepare(config, scratch, program, profile, protections["landlock"] > 0)
-    run = getattr(module, program[1])
+    module, run = environment.prepare(config, scratch, request, protections["landlock"] > 0)
     alarm.install()
     confine()
     null = os.open(os.devnull, os.O_RDWR)
@@ -71,12 +69,11 @@ def _cheapest_fork() -> Callable[[], int]:
 
 
 def _receive_descriptors(control: socket) -> Channel:
-    """Wait for a run. The message gives its memory cap, and the number for each descriptor."""
-    data, ancillary, _, _ = control.recvmsg(16, _ANCILLARY_SIZE)
+    """Wait for a run. The message gives the number that each descriptor is to take."""
+    targets, ancillary, _, _ = control.recvmsg(8, _ANCILLARY_SIZE)
     control.close()
-    environment.set_limit("AS", unpack_from("q", data)[0])
-    channel, *given = unpack(f"{len(data) - 8}i", ancillary[0][2])
-    for fd, target in zip(given, data[9:]):
+    channel, *given = unpack(f"{len(targets)}i", ancillary[0][2])
+    for fd, target in zip(given, targets[1:]):
         dup2(fd, target)
         close(fd)
     return Channel(channel, channel)
