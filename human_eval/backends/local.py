@@ -39,12 +39,11 @@ def usable_cores() -> int:
 class WorkerProcess:
     """One process of `worker.py`. Its methods raise EOFError or OSError once it is gone."""
 
-    def __init__(self, config: SandboxConfig) -> None:
+    def __init__(self) -> None:
         self.root = os.path.join(
             os.path.realpath(tempfile.gettempdir()), "human-eval-" + os.urandom(8).hex()
         )
         self.encoder = JobEncoder()
-        self._config: SandboxConfig = {**config, "root": self.root}
         self._writing = threading.Lock()
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         # In a session of its own: Ctrl-C is for the caller, and no sample gets the terminal.
@@ -59,8 +58,8 @@ class WorkerProcess:
         )
         _workers.add(self)
 
-    def start(self) -> Host:
-        self.send(self._config)
+    def start(self, config: SandboxConfig) -> Host:
+        self.send({**config, "root": self.root})
         host: Host = self.receive()
         return host
 
@@ -77,7 +76,7 @@ class WorkerProcess:
         """Tell the worker to stop. Any thread may call this."""
         with self._writing:
             self.process.stdin.close()
-        if not self._config["fork"]:
+        if not CAN_FORK:
             self.process.terminate()  # without poll(), it would not notice until its job is done
 
     def close(self) -> str:
@@ -127,24 +126,28 @@ class LocalBackend(Backend):
         # Quick samples go fastest with one worker to a core. The others work while one is slow.
         self._cores = threading.Semaphore(settings.host.n_workers or usable_cores())
         self.workers: set[WorkerProcess] = set()
+        # The second worker's interpreter starts up beside the first's.
+        self._unstarted = [WorkerProcess() for _ in range(min(self.capacity, 2))]
+        self._idle: list[WorkerProcess] = []
         first, self.host = self._start_worker()
         self._config["expected"] = {
             "landlock": self.host["landlock"],
             "seccomp": self.host["seccomp"],
         }
-        self._idle = [first]
+        self._idle.append(first)
         if name:
             self.check_isolation(name, self.host)
 
     def _start_worker(self) -> tuple[WorkerProcess, Host]:
         for _ in range(ATTEMPTS):
-            worker = WorkerProcess(self._config)
+            worker = _popped(self._unstarted) or WorkerProcess()
             self.workers.add(worker)
             try:
-                return worker, worker.start()
+                return worker, worker.start(self._config)
             except BaseException as error:
                 reason = self._close_worker(worker)
                 if self.queue.closed or not isinstance(error, (EOFError, OSError)):
+                    self.interrupt()
                     raise
         raise HarnessError(f"no worker could be started: {reason}")
 
@@ -160,7 +163,7 @@ class LocalBackend(Backend):
                     core.enter_context(self._cores)
                     is_quick = True
                     while is_quick and (batch := self.take(_BATCH)):
-                        worker = worker or self._next_worker()
+                        worker = worker or _popped(self._idle) or self._start_worker()[0]
                         try:
                             is_quick = self._run(worker, batch, on_slow=core.close)
                         except (EOFError, OSError):
@@ -169,11 +172,6 @@ class LocalBackend(Backend):
         finally:
             if worker is not None:
                 self._close_worker(worker)
-
-    def _next_worker(self) -> WorkerProcess:
-        with contextlib.suppress(IndexError):
-            return self._idle.pop()
-        return self._start_worker()[0]
 
     def _run(
         self, worker: WorkerProcess, batch: list[PendingJob], on_slow: Callable[[], None]
@@ -202,5 +200,11 @@ class LocalBackend(Backend):
     def interrupt(self) -> None:
         for worker in list(self.workers):
             worker.stop()
-        with contextlib.suppress(IndexError):
-            self._close_worker(self._idle.pop())
+        while unused := _popped(self._idle) or _popped(self._unstarted):
+            self._close_worker(unused)
+
+
+def _popped(workers: list[WorkerProcess]) -> WorkerProcess | None:
+    with contextlib.suppress(IndexError):
+        return workers.pop()
+    return None
