@@ -51,9 +51,11 @@ def check_correctness(
     if (judge := choice("judge", judge, JUDGE_NAMES)) not in _engines:
         settings = Settings.of({"judge": judge, "n_workers": max(32, 2 * usable_cores())})
         _engines.setdefault(judge, Engine(settings))
-    # As in the reference, the row's `test` is the test, whatever other inputs it carries.
-    row = {key: value for key, value in problem.items() if not key.endswith("_input")}
-    job = _engines[judge].job_for(row, completion)  # the prompt and completion, with the tests
+    # As in the reference, the row's `test` is the test, even beside EvalPlus's inputs.
+    row = {key: value for key, value in problem.items() if key != "plus_input"}
+    job = _engines[judge].job_for_problem(
+        row, completion
+    )  # the prompt and completion, with the tests
     verdict = _engines[judge].check(job and job._replace(timeout=seconds))  # a worker forks for it
     return {
         "task_id": problem["task_id"] if "task_id" in problem else problem.get("question_id"),

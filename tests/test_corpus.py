@@ -64,7 +64,9 @@ def test_the_recorded_behaviours(corpus, monkeypatch, judge, can_fork):
     monkeypatch.setattr(local, "CAN_FORK", can_fork)
     rows = list(stream_jsonl(corpus / "behaviours.jsonl"))
     with Evaluator(judge=judge, n_workers=4 if can_fork else 1) as evaluator:
-        jobs = [evaluator._engine.job_for(row["problem"], row["completion"]) for row in rows]
+        jobs = [
+            evaluator._engine.job_for_problem(row["problem"], row["completion"]) for row in rows
+        ]
         jobs = [job and job._replace(timeout=row["timeout"]) for job, row in zip(jobs, rows)]
         for row, verdict in zip(rows, evaluator._engine.check_many(jobs)):
             varies = row.get("needs") or re.search("recursion|numpy|once_then", row["name"])
@@ -188,7 +190,7 @@ def test_the_official_graders_quirks(corpus):
         jobs = []
         for row in rows:
             tests = [(t["input"], t["output"]) if isinstance(t, dict) else t for t in row["tests"]]
-            job = evaluator._engine.job_for(
+            job = evaluator._engine.job_for_problem(
                 contest_row("probe", tests, function=row["func_name"]), row["code"]
             )
             jobs.append(job._replace(timeout=row["timeout"]))

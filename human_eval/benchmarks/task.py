@@ -77,7 +77,7 @@ class Task:
 
     def explain(self, code: str, verdict: Verdict) -> Facts:
         """Why `code` failed, from a run in the mode "explain"."""
-        return []
+        return [("Raised", verdict.details["error"])] if "error" in verdict.details else []
 
     def explain_stored(self, details: Details) -> Facts | None:
         """The same from a run folder's details, or None if the sample must run again."""

@@ -68,7 +68,7 @@ def examine(isolation: str) -> tuple[Host, list[Finding]]:
 def _findings(engine: Engine, attempts: dict[str, str], host: Host) -> Iterator[Finding]:
     def probe(claim: str, line: str, *wanted: str) -> Finding:
         body = f"    import socket, os, {os.name} as system\n    {line}\n    return 1\n"
-        verdict = engine.check(engine.job_for(_PROBLEM, body))
+        verdict = engine.check(engine.job_for_problem(_PROBLEM, body))
         holds = verdict.details.get("error") in wanted or verdict.kind in wanted
         return Finding(claim, holds, verdict.result)
 

@@ -27,7 +27,7 @@ def misbehaving(**settings: Any) -> tuple[Benchmark, list[tuple[str, str]]]:
             for code, should_pass in ((task.solution, True), (_empty_answer(task), False))
             if code is not None
         ]
-        verdicts = engine.check_many(engine.job(task, code) for task, code, _ in trials)
+        verdicts = engine.check_many(engine.job_for_task(task, code) for task, code, _ in trials)
         complaints = [
             (str(task.id), f"its own solution: {verdict.result}" if should_pass else _PASSES)
             for verdict, (task, _, should_pass) in zip(tqdm(verdicts, total=len(trials)), trials)

@@ -61,7 +61,9 @@ def _verdicts(run: Run, samples: SampleFile) -> dict[str, list[bool]]:
     with closing(run.engine()) as engine:
         if (python := engine.start().host["python"]) != run.summary.get("python"):
             note(f"the run used Python {run.summary.get('python')}, and this is {python}")
-        verdicts = engine.check_many(engine.job(sample.task, sample.code) for sample in samples)
+        verdicts = engine.check_many(
+            engine.job_for_task(sample.task, sample.code) for sample in samples
+        )
         for verdict, key in zip(tqdm(verdicts, total=len(keys)), keys):
             found.setdefault(key, []).append(verdict.passed)
     return found

@@ -128,9 +128,6 @@ def _terminate(number: int, frame: object) -> None:
 
 def execute(command: Command, program: str, arguments: list[str]) -> int:
     """0 for success, 1 for bad input or a fault, 2 for bad usage, 130 or 143 if interrupted."""
-    if {"-h", "--help"} & set(arguments):
-        print(usage(command, program))
-        return 0
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     if threading.current_thread() is threading.main_thread():
@@ -140,6 +137,9 @@ def execute(command: Command, program: str, arguments: list[str]) -> int:
     logger = logging.getLogger("human_eval")
     logger.handlers, logger.propagate = [_Notes()], False
     try:
+        if {"-h", "--help"} & set(arguments):
+            print(usage(command, program), flush=True)
+            return 0
         return command.run(**parse(command, arguments)) or 0
     except UsageError as error:
         message, status = f"error: {error}\nSee `{program} --help`.", 2

@@ -86,24 +86,26 @@ class Engine:
 
     __del__ = close
 
-    def job_for(self, problem: Problem, completion: str | None, mode: Mode = "test") -> Job | None:
+    def job_for_problem(
+        self, problem: Problem, completion: str | None, mode: Mode = "test"
+    ) -> Job | None:
         """The job for a completion of a row, or of a task of `benchmark` given by its id."""
         is_row = isinstance(problem, Mapping)
         task = self._rows.task_of(problem) if is_row else self.benchmark.find(problem)  # type: ignore[arg-type]
         code = sample_of(task, {"completion": completion}, self.settings.judging).code
-        return self.job(task, code, mode)
+        return self.job_for_task(task, code, mode)
 
-    def job(self, task: Task, code: str | None, mode: Mode = "test") -> Job | None:
+    def job_for_task(self, task: Task, code: str | None, mode: Mode = "test") -> Job | None:
         """The job for a whole program. A null completion has none, and fails without running."""
         timeout = self.settings.judging.timeout
         if code is None:
             return None
         if timeout != "auto":
-            return self.job_on(task.tests, code, float(timeout or task.timeout), mode)
+            return self.job_for_tests(task.tests, code, float(timeout or task.timeout), mode)
         task.require_solutions()
-        return self.job_on(task.tests, code, task.timeout, mode)._replace(auto_timeout=True)
+        return self.job_for_tests(task.tests, code, task.timeout, mode)._replace(auto_timeout=True)
 
-    def job_on(self, tests: Tests, code: str, timeout: float, mode: Mode = "test") -> Job:
+    def job_for_tests(self, tests: Tests, code: str, timeout: float, mode: Mode = "test") -> Job:
         judging = self.settings.judging
         strict = judging.judge == "strict"
         return Job(tests, code, timeout, judging.memory_limit, strict, mode, self.capture)

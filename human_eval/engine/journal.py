@@ -25,6 +25,7 @@ _HEADER = b"human-eval journal %d\n" % VERSION
 _MAX_LINE = 256 << 20
 _LINE = re.compile(rb"([0-9a-f]{32}) ([0-9a-f]{8}) ")
 _KEY = 16
+_VALUE_AT = 42  # after what _LINE matches
 
 
 def key_of(*parts: object) -> bytes:
@@ -132,7 +133,7 @@ class Journal:
                 return None
             self._reader.seek(offset)
             line = self._reader.readline(_MAX_LINE)
-        return json.loads(line[42:].decode())
+        return json.loads(line[_VALUE_AT:].decode())
 
     def add(self, entries: list[tuple[bytes, Any]], sync: bool = False) -> None:
         lines = []
@@ -166,7 +167,7 @@ class Journal:
 
 def _parse(line: bytes) -> tuple[bytes, Any] | None:
     match = _LINE.match(line)
-    text = line[42:].removesuffix(b"\n")
+    text = line[_VALUE_AT:].removesuffix(b"\n")
     if match is None or int(match[2], 16) != zlib.crc32(match[1] + text):
         return None
     try:

@@ -117,7 +117,7 @@ def _judge_as_they_come(
                 continue
             number, row = item
             rows[number], task = row, sampler.wanted[number][0]
-            yield number, engine.job(task, sample_of(task, row).code)
+            yield number, engine.job_for_task(task, sample_of(task, row).code)
 
     def show(number: int, verdict: Verdict) -> None:
         place, task = f"[{next(counter):3d}/{total:3d}]", sampler.wanted[number][0]

@@ -152,7 +152,7 @@ class Sampler:
 
     def _public_verdicts(self, task: Task, code: str) -> list[Verdict]:
         timeout = float(self._engine.settings.judging.timeout or task.timeout)
-        jobs = (self._engine.job_on(tests, code, timeout) for tests in task.public_tests())
+        jobs = (self._engine.job_for_tests(tests, code, timeout) for tests in task.public_tests())
         return list(self._engine.check_many(jobs))
 
     def _row_of(self, task: Task, reply: Reply) -> Row:

@@ -50,7 +50,7 @@ class CodeReward:
             for at in range(len(completions))
         )
         jobs = (
-            self._engine.job_for(_problem(row), _text(completion, "assistant"), self._mode)
+            self._engine.job_for_problem(_problem(row), _text(completion, "assistant"), self._mode)
             for row, completion in zip(rows, completions)
         )
         return [_share(verdict) for verdict in self._engine.check_many(jobs)]

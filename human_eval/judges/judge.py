@@ -39,7 +39,7 @@ class Judge:
         raise NotImplementedError
 
     def outcome(self, job: Job, run: RunResult, report: Report | None) -> Outcome:
-        """`report`, unless the run exceeded a limit. With no report, the program crashed."""
+        """`report`, unless the run exceeded a limit. With no report, how the program ended."""
         exceeded = run.exceeded
         if report is not None and "[Errno 28]" in report[0]:
             scratch.require_space(self.sandbox.config["root"])
@@ -64,6 +64,12 @@ def _exceeded(limit: Limit, job: Job) -> Report:
 
 
 def _crashed(run: RunResult) -> Report:
+    if isinstance(run.report, dict) and "raised" in run.report:  # from `script`
+        name, text = (
+            str(run.report.get(key))[: limits.MESSAGE_CHARS] for key in ("raised", "text")
+        )
+        is_syntax = name in ("SyntaxError", "IndentationError", "TabError")
+        return f"failed: {text}", "syntax" if is_syntax else "exception", {"error": name}
     cause = f"exited with status {run.exit_code} before its tests finished"
     if run.exit_code < 0:
         names = {int(each): each.name for each in signal.Signals}

@@ -26,7 +26,7 @@ def explain(run: Run, chosen: list[tuple[Task, Entry]], brief: bool = False) -> 
         def job(task: Task, entry: Entry, code: str | None) -> Job | None:
             if entry.passed or task.explain_stored(entry.details) is not None:
                 return None
-            found = engine.job(task, code, "explain")
+            found = engine.job_for_task(task, code, "explain")
             if found and brief and entry.kind == "timeout" and not found.auto_timeout:
                 return found._replace(timeout=min(found.timeout, _BRIEF_TIMEOUT))
             return found

@@ -20,14 +20,16 @@ class JudgedSamples:
         self._not_code = self._cut_off = self._empty = 0
 
     def judge_all(self, on_verdict: Callable[[], object]) -> None:
-        jobs = (self._engine.job(sample.task, sample.code) for sample in self._samples)
+        jobs = (self._engine.job_for_task(sample.task, sample.code) for sample in self._samples)
         self._batch.judge_all(enumerate(jobs), lambda *_: on_verdict())
 
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
         self.correct.clear()
         self._not_code = self._cut_off = self._empty = 0
         for number, sample in enumerate(self._samples):
-            verdict = self._batch.stored(number, self._engine.job(sample.task, sample.code))
+            verdict = self._batch.stored(
+                number, self._engine.job_for_task(sample.task, sample.code)
+            )
             self.correct[str(sample.task.id)] += verdict.passed
             text = text_of(sample.row)[1] or ""
             self._not_code += is_format_failure(text, verdict.kind, verdict.result)

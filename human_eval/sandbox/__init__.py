@@ -9,6 +9,9 @@ confines itself with Landlock and seccomp, and from then on only forks and waits
 has one *child* forked ahead. The child adds a seccomp filter that forbids further processes, runs
 one program, and exits. Zygotes and children get SIGKILL when their parent dies.
 
+The *guard* is OpenAI's harness's: it sets some Python functions to None, and confines nothing. A
+*peer* is a second child in the same run, from another zygote.
+
 Descriptors:
   control   A Unix socket between the owner and a zygote. It carries the configuration, and then
             the program to load, to the zygote, which answers with the protections in force. For

@@ -73,10 +73,12 @@ class RunResult(NamedTuple):
     endless_line: int = 0  # what the program gave `Channel.expire`
 
 
-def script(source: str, limits: Limits, stdin: bytes = b"") -> RunSpec:
-    """A run of `source` as `python main.py` would run it."""
+def script(
+    source: str, limits: Limits, stdin: bytes = b"", files: Mapping[str, bytes] = {}
+) -> RunSpec:
+    """A run of `source` as `python main.py` would. Its report names any uncaught exception."""
     program = Program("human_eval.sandbox.inside.script")
-    return RunSpec(program, [source], limits, Profile(builtins=()), stdin)
+    return RunSpec(program, [source], limits, Profile(builtins=()), stdin, files)
 
 
 class Protections(TypedDict):

@@ -48,7 +48,7 @@ def test_other_sets_columns_do_not_change_how_a_humaneval_row_is_read(official, 
 def test_a_row_from_pandas_and_evalpluss_longer_limit(official):
     assert official.check({**MBPP, "test_list": numpy.array(["assert 1"] * 2)}, "").passed
     plus = {**PROBLEM, "test": "def assertion(out, exp, atol): pass\n" + PROBLEM["test"]}
-    assert [official._engine.job_for(row, "").timeout for row in (PROBLEM, MBPP, plus)] == [
+    assert [official._engine.job_for_problem(row, "").timeout for row in (PROBLEM, MBPP, plus)] == [
         3,
         20,
         30,

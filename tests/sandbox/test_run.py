@@ -24,7 +24,7 @@ def sandbox(request, tmp_path):
 
 def test_a_script_gets_its_input_and_files_and_gives_its_output_and_status(sandbox):
     source = "import sys\nprint(input(), open('a/b').read())\nprint('oh', file=sys.stderr)\nexit(3)"
-    run = sandbox.run(script(source, LIMITS, b"in\n")._replace(files={"a/b": b"file"}))
+    run = sandbox.run(script(source, LIMITS, b"in\n", {"a/b": b"file"}))
     assert (run.exit_code, run.exceeded, run.stdout, run.stderr) == (3, None, b"in file\n", b"oh\n")
     assert sandbox.run(script("import os; print(os.listdir())", LIMITS)).stdout == b"[]\n"
 
@@ -32,6 +32,7 @@ def test_a_script_gets_its_input_and_files_and_gives_its_output_and_status(sandb
 def test_an_exception_ends_a_script_as_it_does_in_the_interpreter(sandbox):
     run = sandbox.run(script("print(__name__)\n1 / 0", LIMITS))
     assert (run.exit_code, run.stdout) == (1, b"__main__\n")
+    assert b"script.py" not in run.stderr and run.report["raised"] == "ZeroDivisionError"
     assert run.stderr.endswith(b"ZeroDivisionError: division by zero\n")
 
 

@@ -73,7 +73,7 @@ class LiveCodeBenchEvaluator:
         codes = [shared.code_of(reply or "", self.extraction_style) for reply in replies]
         keys = [digest([tests and tests.key, self.timeout_seconds, code]) for code in codes]
         jobs = {
-            key: shared.engine.job_on(tests, code, self.timeout_seconds)
+            key: shared.engine.job_for_tests(tests, code, self.timeout_seconds)
             for key, code in zip(keys, codes)
             if tests and code.strip() and key not in self._passed
         }

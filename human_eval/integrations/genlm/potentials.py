@@ -108,7 +108,7 @@ class LCBRuntimeNoErrorPotential(_Potential):
         if not (program := partial.settled_part(code)):
             return 0.0
         if (weight := self._weights.get(("prefix", program))) is None:
-            jobs = (engine.job_on(tests, program, self._timeout) for tests in self._first)
+            jobs = (engine.job_for_tests(tests, program, self._timeout) for tests in self._first)
             verdicts = await asyncio.gather(*map(engine.acheck, jobs))
             weight = -math.inf if any(map(_is_fatal, verdicts)) else 0.0
             if not weight and any(verdict.kind == "timeout" for verdict in verdicts):
@@ -124,7 +124,9 @@ class LCBRuntimeNoErrorPotential(_Potential):
         if not self._pairs:
             return 0.0
         if (weight := self._weights.get(code)) is None:
-            verdict = await engine.acheck(engine.job_on(self._all, code, self._timeout, "count"))
+            verdict = await engine.acheck(
+                engine.job_for_tests(self._all, code, self._timeout, "count")
+            )
             results = verdict.details["results"]
             raised = ERROR in results or TIME_LIMIT in results
             weight = 0.0 if verdict.kind in ("passed", "wrong_answer") and not raised else -math.inf
@@ -180,7 +182,7 @@ class LCBPublicTestPotential(_Potential):
         return known or self._remember(code, list(engine.check_many(self._jobs(code))))
 
     def _jobs(self, code: str) -> list[Job]:
-        return [engine.job_on(tests, code, self._timeout) for tests in self._tests]
+        return [engine.job_for_tests(tests, code, self._timeout) for tests in self._tests]
 
     def _remember(self, code: str, verdicts: list[Verdict]) -> PublicTestFeedback:
         feedback = feedback_of(self._pairs, verdicts)

@@ -19,9 +19,12 @@ def run(channel: Channel) -> None:
         execute(compile(source, "main.py", "exec", dont_inherit=True), module)
     except SystemExit as leaving:
         status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
-    except BaseException:
-        status = 1
-        sys.excepthook(*sys.exc_info())
+    except BaseException as error:
+        status, trace = 1, error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename != "main.py":
+            trace = trace.tb_next
+        sys.excepthook(type(error), error.with_traceback(trace), trace)
+        channel.finish({"raised": type(error).__name__, "text": str(error)})
     shut_down(module)
     _exit(status)
 
