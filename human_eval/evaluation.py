@@ -16,7 +16,7 @@ from .errors import InputError, UsageError
 from .execution import check_correctness  # noqa: F401 - as in the reference
 from .inputs.records import PathLike
 from .runs.estimator import chance_of_a_pass, pass_at_k
-from .runs.judged import JudgedSamples
+from .runs.judged import JudgedSamples, run_controls
 from .runs.outputs import Outputs
 from .settings import DEFAULT_K, Settings, k_values, switch
 
@@ -81,6 +81,7 @@ def evaluate_functional_correctness(
         with closing(Engine(chosen, outputs.paths, out_dir is not None, benchmark)) as engine:
             host, judged = engine.start().host, JudgedSamples(samples, engine, outputs.journal)
             print("Running test suites...")
+            misbehaving = run_controls(engine, samples.counts)
             with tqdm(total=len(samples)) as progress:
                 judged.judge_all(progress.update)
 
@@ -88,5 +89,5 @@ def evaluate_functional_correctness(
         outputs.write_results(judged)
         outputs.finish(judged, pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks]), host)
 
-    judged.note_findings(suggest_extract=not chosen.judging.extract, ks=[] if k is None else ks)
+    judged.note_findings(misbehaving, not chosen.judging.extract, [] if k is None else ks)
     return pass_at_k(samples.counts, judged.correct, ks)

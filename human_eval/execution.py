@@ -53,10 +53,10 @@ def check_correctness(
         _engines.setdefault(judge, Engine(settings))
     # As in the reference, the row's `test` is the test, even beside EvalPlus's inputs.
     row = {key: value for key, value in problem.items() if key != "plus_input"}
-    job = _engines[judge].job_for_problem(
-        row, completion
-    )  # the prompt and completion, with the tests
-    verdict = _engines[judge].check(job and job._replace(timeout=seconds))  # a worker forks for it
+    job, vet = _engines[judge].answer(row, completion, refuse=False)  # the program and its tests
+    if job is not None:
+        job = job._replace(timeout=seconds)
+    verdict = vet(_engines[judge].check(job))  # a worker forks a process for it
     return {
         "task_id": problem["task_id"] if "task_id" in problem else problem.get("question_id"),
         "passed": verdict.passed,

@@ -22,7 +22,8 @@ from human_eval.integrations.genlm import partial
 from human_eval.judges.contests import cases
 from human_eval.judges.job import BadTestsError
 from human_eval.judges.judge import report_of
-from human_eval.judges.strict import standard_values
+from human_eval.judges.strict import tests as strict
+from human_eval.judges.strict.connection import Connection
 from human_eval.sandbox import values, wire
 from human_eval.sandbox.messages import MessageDecoder
 from human_eval.sandbox.spec import RunResult
@@ -95,8 +96,15 @@ def reports(data, path):
     heard.feed(b"\1\0\0\0" + wire.MARK + wire.frame(data))
     heard.feed(data)
     json.dumps(report_of(RunResult(0, report=heard.report)))
+    return [heard.report, heard.endless_line, heard.clock_restarts] != [None, 0, 0]
+
+
+def objects(data, path):
+    """What the strict judge's tests take from a program's process, where any error is a refusal."""
     with contextlib.suppress(values.Malformed):
-        return [values.decode(data, standard_values.rebuild)]
+        message = values.decode(data)
+        with contextlib.suppress(Exception):
+            return strict.TestsSide(None, {}).accept(message)
 
 
 def _json(*rows):
@@ -104,7 +112,7 @@ def _json(*rows):
     return [*texts, gzip.compress(texts[0]), texts[0].decode().encode("utf-16")]
 
 
-def _values():
+def _objects():
     import collections
     import datetime
     import decimal
@@ -112,12 +120,16 @@ def _values():
 
     import numpy
 
-    details = {"error": "E", "lines": [1], "metadata": {"a": 1.5}, "test": 1, "value": [None]}
-    messages = [("report", ("passed", "passed", details)), ("expire", 3), ("restart_clock", None)]
-    messages += [{1}, {1: 2}.keys(), range(2), 1j, bytearray(b"a"), 10**30, numpy.ones(2)]
-    messages += [collections.Counter("a"), collections.deque([1]), decimal.Decimal(1)]
-    messages += [fractions.Fraction(1, 2), datetime.date.min, datetime.timedelta(1)]
-    return [values.encode(each, standard_values.describe) for each in messages]
+    cycle = []
+    cycle.append(cycle)
+    given = [{1}, {1: 2}.keys(), range(2), 1j, bytearray(b"a"), 10**30, numpy.ones(2), cycle]
+    given += [collections.Counter("a"), collections.deque([1]), decimal.Decimal(1), KeyError(1)]
+    given += [fractions.Fraction(1, 2), datetime.date.min, datetime.timedelta(1), iter([])]
+    return [values.encode((*Connection(1).pack([each]), [])) for each in given]
+
+
+_DETAILS = {"error": "E", "lines": [1], "metadata": {"a": 1.5}, "test": 1, "value": [None]}
+_MESSAGES = [("report", ("passed", "passed", _DETAILS)), ("expire", 3), ("restart_clock", None)]
 
 
 _WHOLE = "import re\nK = [2]\n@cache\ndef double(n):\n" + RIGHT + "print(double(1))"
@@ -153,5 +165,6 @@ TARGETS = {
         [_CASES.encode(), pickle.dumps(_CASES), pickle.dumps(_CASES, 2)],
     ),
     "journal": (journal, [b'human-eval journal 1\n["passed", "passed", 0.1, {}]']),
-    "reports": (reports, _values()),
+    "reports": (reports, list(map(values.encode, _MESSAGES))),
+    "objects": (objects, _objects()),
 }

@@ -83,7 +83,7 @@ def fenced(code):
 
 def submit(evaluator, problem, completion):
     """A future of the verdict, which the public methods do not give."""
-    return evaluator._engine.submit(evaluator._engine.job_for_problem(problem, completion))
+    return evaluator._engine.submit(evaluator._engine.answer(problem, completion).job)
 
 
 def backend_of(evaluator):

@@ -95,6 +95,8 @@ def test_check_correctness_returns_exactly_the_references_keys():
         (first("import os; assert os.listdir() == [] and os.read(0, 9) == b''"), "passed"),
         (first("import numpy; assert numpy.ones(2).sum() == 2"), "passed"),
         (first("import urllib, concurrent; urllib.parse, concurrent.futures"), "passed"),
+        (first("import signal; signal.raise_signal(signal.SIGINT)"), "failed: "),
+        (first("import os, pwd; assert pwd.getpwuid(os.getuid()).pw_name"), "passed"),
         (first("x: undefined = 1"), "failed: name 'undefined' is not defined"),
         (
             first("import threading, time; threading.Thread(target=time.sleep, args=[99]).start()"),

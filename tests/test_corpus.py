@@ -65,15 +65,14 @@ def test_the_recorded_behaviours(corpus, monkeypatch, judge, can_fork):
     rows = list(stream_jsonl(corpus / "behaviours.jsonl"))
     with Evaluator(judge=judge, n_workers=4 if can_fork else 1) as evaluator:
         jobs = [
-            evaluator._engine.job_for_problem(row["problem"], row["completion"]) for row in rows
+            evaluator._engine.answer(row["problem"], row["completion"], refuse=False).job
+            for row in rows
         ]
         jobs = [job and job._replace(timeout=row["timeout"]) for job, row in zip(jobs, rows)]
         for row, verdict in zip(rows, evaluator._engine.check_many(jobs)):
             varies = row.get("needs") or re.search("recursion|numpy|once_then", row["name"])
             if varies and not SAME_PYTHON:
                 continue  # with the versions of Python and of numpy, in the reference too
-            if judge == "strict" and row["name"].startswith("recursion") and verdict.passed:
-                continue  # the tests' own frames are in another process
             # The reference calls a crash a time-out, and we name its cause: docs/differences.md.
             if row.get("crash") or row.get("message_varies"):
                 assert verdict.result.startswith("failed: "), row["name"]
@@ -190,9 +189,9 @@ def test_the_official_graders_quirks(corpus):
         jobs = []
         for row in rows:
             tests = [(t["input"], t["output"]) if isinstance(t, dict) else t for t in row["tests"]]
-            job = evaluator._engine.job_for_problem(
+            job = evaluator._engine.answer(
                 contest_row("probe", tests, function=row["func_name"]), row["code"]
-            )
+            ).job
             jobs.append(job._replace(timeout=row["timeout"]))
         verdicts = list(evaluator._engine.check_many(jobs))
     found = {

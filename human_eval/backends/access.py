@@ -45,6 +45,19 @@ def _link_targets(folder: str) -> list[str]:
     return [os.path.realpath(link) for link in links]
 
 
+def _user() -> tuple[object, ...]:
+    """The user's entry in the password file, or what the environment says if there is none."""
+    if sys.platform == "win32":
+        return ()
+    import pwd
+
+    try:
+        return tuple(pwd.getpwuid(os.getuid()))
+    except KeyError:
+        name = os.environ.get("LOGNAME") or os.environ.get("USER")
+        return (name, "x", os.getuid(), os.getgid(), "", "/", "/bin/sh") if name else ()
+
+
 def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
     """What samples may read. The caller sets the rest: this has no fork and no confinement."""
     entries = [os.path.realpath(each) for each in sys.path if os.path.isabs(each)]
@@ -96,6 +109,7 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
             if settings.isolation == "guard" or entry in libraries or entry in opened
         ],
         "prefix": sys.prefix,
+        "user": _user(),
         "readable": sorted({os.path.realpath(path) for path in readable}),
         "hidden": sorted(map(os.path.realpath, [*hidden, *present])),
     }

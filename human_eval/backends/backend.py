@@ -54,8 +54,13 @@ class Backend:
                     self.interrupt()
 
         thread = threading.Thread(target=run, name="human-eval", daemon=True)
-        thread.start()
-        self._dispatchers.append(thread)
+        try:
+            thread.start()
+            self._dispatchers.append(thread)
+        except RuntimeError:
+            self._most = len(self._dispatchers)  # the host allows no more threads
+            if not self._dispatchers:
+                self.queue.close("this host refused a thread. Raise `ulimit -u`")
 
     def take(self, most: int, wait: bool = True) -> list[PendingJob]:
         return self.queue.take(most, len(self._dispatchers) or 1, wait)

@@ -9,6 +9,7 @@ import zlib
 from importlib.util import find_spec
 
 from ..sandbox import scratch
+from . import environment
 from .protocol import JobDecoder, encode_result
 from .worker import Worker
 
@@ -26,7 +27,9 @@ def main(token: str, parts: list[str]) -> None:
     try:
         worker = Worker(config)
         results = [encode_result(worker.check(job)) for job in JobDecoder().decode(message)]
+        host = worker.describe()
+        host["environment"] = "" if results else environment.digest_of(libraries, 0)
         missing = [name for name in packages if not find_spec(name)]
-        print(token, json.dumps(results[0] if results else (worker.describe(), missing)))
+        print(token, json.dumps(results[0] if results else (host, missing)))
     finally:
         scratch.remove(config["root"])

@@ -19,7 +19,7 @@ from ..sandbox import launch, scratch, wire
 from ..sandbox.spec import Protections, SandboxConfig
 from ..settings import Settings
 from ..verdict import Verdict
-from . import access
+from . import access, environment
 from .backend import Backend
 from .job_queue import ATTEMPTS, PendingJob
 from .protocol import Host, JobEncoder, decode_result
@@ -129,7 +129,9 @@ class LocalBackend(Backend):
         # The second worker's interpreter starts up beside the first's.
         self._unstarted = [WorkerProcess() for _ in range(min(self.capacity, 2))]
         self._idle: list[WorkerProcess] = []
+        digest = environment.digest_of(self._config["import_path"], settings.judging.memory_limit)
         first, self.host = self._start_worker()
+        self.host["environment"] = digest
         self._config["expected"] = {
             "landlock": self.host["landlock"],
             "seccomp": self.host["seccomp"],

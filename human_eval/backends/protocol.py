@@ -17,6 +17,7 @@ class Host(TypedDict, total=False):
     seccomp: bool
     load_proof_clock: bool
     container: str
+    environment: str  # a digest of the installed packages, the memory and the judges' code
 
 
 class Failure(NamedTuple):

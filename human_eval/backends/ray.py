@@ -100,6 +100,7 @@ class RayBackend(Backend):
             self.check_node(_name(node), host)
         self.host = cast(Host, {name: min(host[name] for host in hosts) for name in hosts[0]})
         self.host["python"] = ", ".join(sorted({host["python"] for host in hosts}))
+        self.host["environment"] = ", ".join(sorted({host["environment"] for host in hosts}))
         self.capacity = sum(map(self._workers_on, nodes))
         self._alive = len(nodes)
         for node in nodes:

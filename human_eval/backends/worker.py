@@ -11,17 +11,18 @@ import signal
 import sys
 import warnings
 from math import inf
-from time import monotonic
+from time import monotonic, sleep
 
 from ..judges import JUDGES
-from ..judges.job import BadTestsError, Job, UnsupportedTestsError
+from ..judges.job import BadTestsError, Job, Outcome, UnsupportedTestsError
 from ..judges.judge import Judge
 from ..sandbox import clock, scratch, wire
-from ..sandbox.spec import Sandbox, SandboxConfig, SandboxError
+from ..sandbox.spec import Sandbox, SandboxConfig, SandboxError, ShortageError
 from ..tables import resolve
 from .protocol import Failure, Host, JobDecoder, Result, encode_result
 
 _SLOW = 0.15  # seconds
+_WAITS = 0.02, 0.05, 0.1, 0.2, 0.4, 0.8  # for other samples to give back what the host is short of
 
 
 class Worker:
@@ -44,13 +45,28 @@ class Worker:
         try:
             if tests.key not in self._judges:
                 self._judges[tests.key] = resolve("judges", JUDGES[tests.kind])(tests, self.sandbox)
-            return self._judges[tests.key].check(job)
+            return self._steady_outcome(self._judges[tests.key], job)
         except BadTestsError as error:
             return Failure(str(error), is_bad_input=True)
         except UnsupportedTestsError as error:
             return Failure(f'the strict judge cannot be used: {error}. Use `judge="official"`')
         except (SandboxError, OSError) as error:
             return Failure(str(error))
+
+    def _steady_outcome(self, judge: Judge, job: Job) -> Outcome:
+        """Run the job again if the host was short of something, or an interrupt ended it."""
+        for wait in _WAITS:
+            try:
+                outcome = judge.check(job)
+            except ShortageError:
+                self._answer_if_slow()
+                sleep(wait * (1 + os.urandom(1)[0] / 64))  # so that workers do not collide again
+                continue
+            # The first may have come from outside. A second is the sample's own.
+            return (
+                judge.check(job) if outcome.details.get("error") == "KeyboardInterrupt" else outcome
+            )
+        return judge.check(job)
 
     def serve(self) -> None:
         _send(self.describe())

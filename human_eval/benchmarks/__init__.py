@@ -33,6 +33,7 @@ def _was_converted(row: Mapping[str, Any]) -> bool:
 FAMILIES = [
     Family("test_list", "mbpp:MbppTask", ("mbpp", "mbpp+"), unless=_was_converted),
     Family("test", "humaneval:HumanEvalTask", ("humaneval", "humaneval+")),
+    Family("test_case_list", "humaneval:HumanEvalTask"),
     Family(
         "public_test_cases",
         "livecodebench.task:ContestTask",

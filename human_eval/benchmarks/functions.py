@@ -34,6 +34,14 @@ def text_under(row: Mapping[str, Any], key: str) -> str:
     return str(row[key])
 
 
+def lines_under(row: Mapping[str, Any], key: str) -> str:
+    lines: Any = row.get(key)
+    lines = lines.tolist() if hasattr(lines, "tolist") else lines or []  # pandas gives arrays
+    if not isinstance(lines, (list, tuple)) or not all(isinstance(line, str) for line in lines):
+        raise InputError(f"{key!r} must be a list of strings")
+    return "".join(line + "\n" for line in lines)
+
+
 class FunctionTask(Task):
     def __init__(self, task_id: str | int, prompt: str, test: str, names: list[str]) -> None:
         """The program is `prompt`, the completion and `test`, which uses the program's `names`."""
@@ -44,9 +52,27 @@ class FunctionTask(Task):
 
     @functools.cached_property
     def tests(self) -> Tests:  # type: ignore[override]
-        payload = {"source": self.test, "setup": self.setup, "names": self.names}
+        functions = [name for name in self.names if f"def {name}" in (self.solution or "")]
+        payload = {
+            "source": self.test,
+            "setup": self.setup,
+            "names": self.names,
+            "functions": functions,
+        }
         imports = ("numpy",) * ("import numpy" in self.test)
         return tests_of(self, "python", payload)._replace(imports=imports)
+
+    @property
+    def compares(self) -> bool:  # type: ignore[override]
+        return bool(re.search(r"assert|raise|fail|exit", self.setup + self.test, re.IGNORECASE))
+
+    def empty_answer(self, raises: bool = False) -> str:
+        body = super().empty_answer(raises)
+        start = self.prompt.rstrip()
+        if start.endswith(":"):
+            start += "\n" + " " * 16 + "pass"
+        stubs = (f"def {name}(*args, **kwargs):\n    {body}\n" for name in self.names)
+        return start + "\n" + "".join(stubs)
 
     def extract(self, reply: str, judge: str) -> Extracted:
         from ..extraction.code import extract_function

@@ -1,12 +1,15 @@
 """HumanEval and the sets of its shape: a completion goes on from the prompt's open function."""
 
+from __future__ import annotations
+
 import functools
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, mentions, text_under
+from . import shapes
+from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, lines_under, mentions, text_under
 from .prompts import Template
 from .task import Published
 
@@ -28,20 +31,44 @@ class HumanEvalTask(FunctionTask):
     stop = "\ndef ", "\nclass ", "\nif ", "\nprint", "\n#"
 
     def __init__(self, row: Mapping[str, Any]) -> None:
-        prompt, test = text_under(row, "prompt"), text_under(row, "test")
-        if "entry_point" in row:
+        prompt = text_under(row, "prompt")
+        if "test" not in row:  # HumanEval-ET
+            test, name = lines_under(row, "test_case_list"), text_under(row, "entry_point")
+        elif "entry_point" in row:
             name = text_under(row, "entry_point")
-            test = f"{test}\ncheck({name})"
-        elif calls := re.findall(r"^check\(\s*(\w+)\s*\)", test, re.MULTILINE):
+            test = f"{text_under(row, 'test')}\ncheck({name})"
+        elif calls := re.findall(r"^check\(\s*(\w+)\s*\)", test := text_under(row, "test"), re.M):
             name = calls[-1]  # HumanEval-X
         else:
             raise InputError(
                 "the problem has no 'entry_point', and its test never calls check. Add one"
             )
+        # A prompt in prose is no part of the program, except as the reference runs it.
+        self._prose = prompt if shapes.is_prose(prompt) else ""
         # An entry point may be an expression, such as Solution().twoSum.
-        super().__init__(row.get("task_id", ""), prompt, test, re.findall(r"^\w+", name))
+        names = re.findall(r"^\w+", name)
+        super().__init__(row.get("task_id", ""), "" if self._prose else prompt, test, names)
+        self.fields["prompt"], self._row = prompt, dict(row)
         if isinstance(row.get("canonical_solution"), str):
-            self.solution = prompt + row["canonical_solution"]
+            self.solution = self.prompt + row["canonical_solution"]
+        if not {"test", "entry_point"} <= row.keys() and (reason := self.misreading("")):
+            raise InputError(reason)
+
+    @functools.cached_property
+    def _misreading(self) -> str | None:
+        program, defines = f"{self.prompt}\n{self.test}", r"\bcheck\b(?!\()|def check\("
+        found = shapes.ignored_column(self._row, "prompt test canonical_solution", program)
+        if not found and "test" in self._row and not re.search(defines, program):
+            found = "its test defines no `check`. Put its assertions in `def check(candidate):`"
+        return found or shapes.uncalled_test(self.test)
+
+    def misreading(self, code: str) -> str | None:
+        if self._prose and code.startswith(self._prose) and not self._misreading:
+            return (
+                "its prompt is prose, and would be run as Python. Pass `extract=True`, or give "
+                "whole programs under 'solution'"
+            )
+        return self._misreading
 
     @functools.cached_property
     def _helpers(self) -> set[str]:
@@ -51,7 +78,7 @@ class HumanEvalTask(FunctionTask):
 
     def program(self, text: str, key: str = "completion") -> str:
         if key == "completion":
-            return self.prompt + text
+            return self._prose + self.prompt + text
         if key == "code":
             raise InputError(
                 "'code' may or may not include the prompt. Rename it 'completion' if it follows "

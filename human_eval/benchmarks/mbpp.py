@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, mentions, text_under
+from . import shapes
+from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, lines_under, mentions, text_under
 from .prompts import Template
 from .task import Published
 
@@ -31,7 +32,7 @@ class MbppTask(FunctionTask):
     stop = '\n"""', "\nassert ", "\nif __name__", "\nprint"
 
     def __init__(self, row: Mapping[str, Any]) -> None:
-        examples = _lines(row, "test_list")
+        examples = lines_under(row, "test_list")
         setup = text_under(row, "test_setup_code") + "\n" if row.get("test_setup_code") else ""
         test = text_under(row, "test") if row.get("test") else examples
         if not test:
@@ -41,20 +42,16 @@ class MbppTask(FunctionTask):
         if self.solution is None:
             called = re.findall(r"(?<![\w.])([A-Za-z_]\w*)\(", shown)
             names = [name for name in dict.fromkeys(called) if not hasattr(builtins, name)]
+            names = names or called[:1] * (len(set(called)) == 1)  # such as a task's own `sum`
         else:
             names = [name for name in defined_in(self.solution) if mentions(shown, name)]
-        test = _lines(row, "test_imports") + setup + test
+        test = lines_under(row, "test_imports") + setup + test
+        used = "text prompt code test test_list test_imports test_setup_code"
+        if reason := shapes.ignored_column(row, used, test) or shapes.uncalled_test(test):
+            raise InputError(reason)
         super().__init__(row.get("task_id", ""), "", test, names)
         self.aliases = (f"mbpp/{self.id}",)
         statement = text_under(row, "text" if "text" in row else "prompt")
         self.fields.update(prompt=statement, tests=examples.strip())
         imports = _IMPORT.findall((self.solution or "").replace("\r", ""))
         self.setup = "\n".join(line for line in imports if mentions(test, line.split()[-1]))
-
-
-def _lines(row: Mapping[str, Any], key: str) -> str:
-    lines: Any = row.get(key)
-    lines = lines.tolist() if hasattr(lines, "tolist") else lines or []  # pandas gives arrays
-    if not isinstance(lines, (list, tuple)) or not all(isinstance(line, str) for line in lines):
-        raise InputError(f"{key!r} must be a list of strings")
-    return "".join(line + "\n" for line in lines)

@@ -37,6 +37,7 @@ class Task:
     tests: Tests
     fields: dict[str, str]  # what a template may mention: by default, "prompt"
     timeout = 3.0
+    compares = True  # False if its tests have no way to reject a value
     solution: str | None = None  # a whole program
     aliases: tuple[str, ...] = ()  # other spellings of the id, in lower case
 
@@ -62,6 +63,17 @@ class Task:
     def program(self, text: str, key: str = "completion") -> str:
         """The code to run, from the text that a sample holds under `key`."""
         return text
+
+    def misreading(self, code: str) -> str | None:
+        """Why the verdict on `code` would not be the one that the row means, if so.
+
+        Only a row in the reference's shape may have one. Any other is refused when it is read.
+        """
+        return None
+
+    def empty_answer(self, raises: bool = False) -> str:
+        """A program that does nothing, or one that raises an error when it is used."""
+        return "raise LookupError('a control')" if raises else "pass"
 
     def may_be_a_reply(self, key: str) -> bool:
         return True
@@ -116,8 +128,14 @@ class NativeResults:
 
 def tests_of(task: Task, kind: str, payload: Mapping[str, Any]) -> Tests:
     """Tests for the judge of that `kind`. `payload` holds JSON values."""
-    key = digest({**payload, "reference": task.solution})
-    return Tests(kind, key, f"task {task.id}", payload, solution=task.solution)
+    key = digest([kind, payload, task.solution])
+    return Tests(
+        kind,
+        key,
+        f"task {task.id}" if task.id != "" else "the problem",
+        payload,
+        solution=task.solution,
+    )
 
 
 def digest(value: object) -> str:
@@ -142,6 +160,10 @@ class Benchmark:
     faults: Mapping[str, str] = field(default_factory=dict)  # published tasks known to be wrong
     native_results: type[NativeResults] = NativeResults
     _aliases: dict[str, list[Task]] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def is_pinned(self) -> bool:
+        return not self.name.endswith("custom")
 
     def find(self, task_id: object) -> Task:
         """The task that `task_id` can only mean. Raises InputError."""

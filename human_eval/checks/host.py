@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..backends.protocol import Host
+from ..benchmarks import task_of
 from ..engine.engine import Engine
 from ..settings import Settings
 
@@ -66,9 +67,11 @@ def examine(isolation: str) -> tuple[Host, list[Finding]]:
 
 
 def _findings(engine: Engine, attempts: dict[str, str], host: Host) -> Iterator[Finding]:
+    task = task_of(_PROBLEM)
+
     def probe(claim: str, line: str, *wanted: str) -> Finding:
         body = f"    import socket, os, {os.name} as system\n    {line}\n    return 1\n"
-        verdict = engine.check(engine.job_for_problem(_PROBLEM, body))
+        verdict = engine.check(engine.job_for_task(task, task.program(body)))
         holds = verdict.details.get("error") in wanted or verdict.kind in wanted
         return Finding(claim, holds, verdict.result)
 

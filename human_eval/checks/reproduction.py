@@ -1,19 +1,23 @@
 """Recompute a run folder's fingerprints, and score its samples again."""
 
 import copy
+import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 from tqdm import tqdm
 
 from ..benchmarks.samples import SampleFile
 from ..benchmarks.task import digest
+from ..engine.journal import Journal
 from ..errors import InputError, first_few, note
 from ..inputs.datasets import sha256_of
 from ..reports.loading import Run
 from ..runs import fingerprint
 from ..runs.estimator import pass_at_k
 from ..runs.folder import SAMPLES
+from ..runs.judged import JudgedSamples
 
 
 def differences(run: Run) -> list[str]:
@@ -56,16 +60,18 @@ def _fingerprints(run: Run, samples: SampleFile) -> Iterator[tuple[str, object, 
 
 
 def _verdicts(run: Run, samples: SampleFile) -> dict[str, list[bool]]:
-    keys = [str(sample.task.id) for sample in samples]
     found: dict[str, list[bool]] = {}
-    with closing(run.engine()) as engine:
+    with ExitStack() as stack:
+        # With a journal, a sample that stands in the file several times runs once.
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "journal")
+        journal = stack.enter_context(closing(Journal(path)))
+        engine = stack.enter_context(closing(run.engine()))
         if (python := engine.start().host["python"]) != run.summary.get("python"):
             note(f"the run used Python {run.summary.get('python')}, and this is {python}")
-        verdicts = engine.check_many(
-            engine.job_for_task(sample.task, sample.code) for sample in samples
-        )
-        for verdict, key in zip(tqdm(verdicts, total=len(keys)), keys):
-            found.setdefault(key, []).append(verdict.passed)
+        judged = JudgedSamples(samples, engine, journal)
+        judged.judge_all(stack.enter_context(tqdm(total=len(samples))).update)
+        for sample, verdict in judged:
+            found.setdefault(str(sample.task.id), []).append(verdict.passed)
     return found
 
 

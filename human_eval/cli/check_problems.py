@@ -14,7 +14,7 @@ def run(**settings: Any) -> int:
     benchmark, complaints = misbehaving(**settings)
     for key, complaint in complaints:
         known = f" (known: {benchmark.faults[key]})" if key in benchmark.faults else ""
-        print(printable(f"{key}: {complaint[:300]}{known}"))
+        print(printable(f"{key}: {complaint}{known}"))
     total = len(benchmark.tasks)
     print(f"{len(dict(complaints))} of {total} tasks misbehave.")
     if unsolved := sum(task.solution is None for task in benchmark.tasks.values()):

@@ -36,7 +36,7 @@ JUDGING = {
     ),
     "judge": Flag(
         "NAME",
-        "official gives the benchmark's own verdicts; strict cannot be fooled by the sample.",
+        "official gives the benchmark's own verdicts; strict keeps the sample from the tests.",
     ),
     "memory_limit": Flag(
         "SIZE", "The memory that a sample may use.", f"{JudgingSettings.memory_limit >> 30}GiB"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Optional
 
+from .. import __version__
 from ..backends.backend import Backend
 from ..benchmarks.task import digest
 from ..errors import HarnessError
@@ -37,7 +38,7 @@ class Batch:
         self._running: dict[Future[Verdict], bytes] = {}
         self._numbers: dict[bytes, list[int]] = {}  # the samples that wait for each running job
         self._done: queue.SimpleQueue[Future[Verdict]] = queue.SimpleQueue()
-        self._conditions = functools.cache(self._digest_of_conditions)
+        self._conditions = functools.cache(functools.partial(conditions, backend))
 
     def judge_all(
         self, jobs: Iterable[Numbered], on_verdict: Callable[[int, Verdict], object]
@@ -67,7 +68,9 @@ class Batch:
 
     def stored(self, number: int, job: Job | None) -> Verdict:
         """The verdict of a sample that `judge_all` has judged with a journal."""
-        verdict = NO_COMPLETION if job is None else self._stored(self._key(number, job))
+        verdict = (
+            NO_COMPLETION if job is None else stored_verdict(self._journal, self._key(number, job))
+        )
         if verdict is None:
             raise HarnessError("the journal lost a verdict. Delete it, and run again")
         return verdict
@@ -95,7 +98,7 @@ class Batch:
         if job is None:
             return NO_COMPLETION
         if (key := self._key(number, job)) not in self._numbers:
-            if (verdict := self._stored(key)) is not None:
+            if (verdict := stored_verdict(self._journal, key)) is not None:
                 return verdict
             future = self._submit(job)
             self._running[future], self._numbers[key] = key, []
@@ -114,19 +117,23 @@ class Batch:
         return [(number, each) for each in futures for number in self._numbers.pop(keys[each])]
 
     def _key(self, number: int, job: Job) -> bytes:
-        """Journals hold these keys, so a change here makes an interrupted run start again."""
+        """A digest of all that the verdict depends on."""
         copy = "" if self._backend.settings.judging.dedupe else number
-        timeout = -job.timeout if job.auto_timeout else job.timeout
-        return key_of(self._conditions(job.capture), job.tests.key, timeout, copy, job.code)
+        limit = job.timeout, job.auto_timeout
+        return key_of(
+            self._conditions(job.capture), job.tests.key, *limit, job.mode, copy, job.code
+        )
 
-    def _digest_of_conditions(self, capture: bool) -> str:
-        _, judging, host = self._backend.settings
-        conditions = judging.judge, judging.memory_limit, host.allow_read, capture
-        return digest([*conditions, self._backend.host])
 
-    def _stored(self, key: bytes) -> Verdict | None:
-        if self._journal is None or (value := self._journal.get(key)) is None:
-            return None
-        if not isinstance(value, list) or list(map(type, value)) != [str, str, float, dict]:
-            raise HarnessError(f"{self._journal.path} was edited. Delete it, and run again")
-        return Verdict(*value)
+def conditions(backend: Backend, capture: bool) -> str:
+    _, judging, host = backend.settings
+    settings = judging.judge, judging.memory_limit, host.allow_read, capture
+    return digest([__version__, *settings, backend.host])
+
+
+def stored_verdict(journal: Journal | None, key: bytes) -> Verdict | None:
+    if journal is None or (value := journal.get(key)) is None:
+        return None
+    if not isinstance(value, list) or list(map(type, value)) != [str, str, float, dict]:
+        raise HarnessError(f"{journal.path} was edited. Delete it, and run again")
+    return Verdict(*value)

@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 import atexit
+import collections
 import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, InvalidStateError
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from typing import NamedTuple
 
 from .. import benchmarks
 from ..backends.backend import Backend
 from ..benchmarks.samples import sample_of
 from ..benchmarks.task import Benchmark, Problem, Task
-from ..errors import HarnessError, InputError
+from ..errors import HarnessError, InputError, note_once
 from ..inputs.records import PathLike
 from ..judges.job import Job, Mode, Tests
 from ..settings import BACKENDS, Settings
 from ..tables import resolve
 from ..verdict import NO_COMPLETION, Verdict
-from .batch import Batch, finished
-from .journal import Journal
+from .batch import Batch, conditions, finished, stored_verdict
+from .controls import Controls
+from .journal import Journal, key_of
 
 _AUTO_FLOOR, _AUTO_FACTOR = 0.25, 10
+
+
+class Answer(NamedTuple):
+    job: Job | None
+    vet: Callable[[Verdict], Verdict]  # waits for the task's controls, and may refuse the verdict
 
 
 class Engine:
@@ -51,7 +59,8 @@ class Engine:
         self._lock = threading.RLock()
         self._backend: Backend | None = None
         self._rows = benchmarks.TaskCache()
-        self._solutions: dict[str, Future[Verdict]] = {}
+        self._solutions: dict[str, Future[Verdict]] = {}  # for `timeout="auto"`, by the tests' key
+        self._controls: dict[str, Controls] = {}
 
     @property
     def benchmark(self) -> Benchmark:
@@ -73,7 +82,8 @@ class Engine:
                         paths += self.benchmark.files
                 hidden = [os.path.abspath(os.path.expanduser(path)) for path in paths]
                 backend = resolve("backends", BACKENDS[self.settings.host.backend])
-                self._backend, self._solutions = backend(self.settings, hidden), {}
+                self._backend = backend(self.settings, hidden)
+                self._solutions, self._controls = {}, {}
             return self._backend
 
     def close(self) -> None:
@@ -86,14 +96,71 @@ class Engine:
 
     __del__ = close
 
-    def job_for_problem(
-        self, problem: Problem, completion: str | None, mode: Mode = "test"
-    ) -> Job | None:
-        """The job for a completion of a row, or of a task of `benchmark` given by its id."""
+    def answer(
+        self, problem: Problem, completion: str | None, mode: Mode = "test", refuse: bool = True
+    ) -> Answer:
+        """A completion of a row, or of a task of `benchmark` given by its id.
+
+        A row that would be misread raises InputError. Without `refuse` it gets a note.
+        """
         is_row = isinstance(problem, Mapping)
         task = self._rows.task_of(problem) if is_row else self.benchmark.find(problem)  # type: ignore[arg-type]
         code = sample_of(task, {"completion": completion}, self.settings.judging).code
-        return self.job_for_task(task, code, mode)
+        job = self.job_for_task(task, code, mode)
+        if job is None or (not is_row and self.benchmark.is_pinned):
+            return Answer(job, lambda verdict: verdict)
+        if reason := task.misreading(job.code):
+            if refuse:
+                raise InputError(f"{task.tests.origin}: {reason}")
+            note_once(f"a problem is scored as the reference scores it, though {reason}")
+        controls = self.controls(task)
+
+        def vet(verdict: Verdict) -> Verdict:
+            try:
+                return controls.vet(verdict, refuse)
+            except (HarnessError, CancelledError):
+                self._controls.pop(task.tests.key, None)  # so that they are tried again
+                raise
+
+        return Answer(job, vet)
+
+    def controls(self, task: Task) -> Controls:
+        judging = self.settings.judging
+        timeout = task.timeout if judging.timeout in (None, "auto") else float(judging.timeout)
+        backend, job = self.start(), self.job_for_tests(task.tests, "", timeout)
+
+        def submit(code: str) -> Future[Verdict]:
+            future: Future[Verdict] = Future()
+            # An empty answer may leave the tests waiting, and need not get a long limit.
+            seconds = timeout if code is task.solution else min(timeout, task.timeout)
+            backend.submit(job._replace(code=code, timeout=seconds), future)
+            return future
+
+        with self._lock:
+            if task.tests.key not in self._controls:
+                self._controls[task.tests.key] = Controls(task, submit)
+            return self._controls[task.tests.key]
+
+    def misbehaving(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, list[str]]]:
+        """Each task, with what its controls find wrong."""
+        ahead: collections.deque[Task] = collections.deque()
+        for task in tasks:
+            self.controls(task)
+            ahead.append(task)
+            if len(ahead) > 64 * self.start().capacity:
+                yield ahead[0], self.controls(ahead.popleft()).finding().complaints
+        yield from ((task, self.controls(task).finding().complaints) for task in ahead)
+
+    def check_answers(self, answers: Iterable[Answer]) -> Iterator[Verdict]:
+        waiting: collections.deque[Answer] = collections.deque()
+
+        def jobs() -> Iterator[Job | None]:
+            for answer in answers:
+                waiting.append(answer)
+                yield answer.job
+
+        with contextlib.closing(self.check_many(jobs())) as verdicts:
+            yield from (waiting.popleft().vet(verdict) for verdict in verdicts)
 
     def job_for_task(self, task: Task, code: str | None, mode: Mode = "test") -> Job | None:
         """The job for a whole program. A null completion has none, and fails without running."""
@@ -110,24 +177,29 @@ class Engine:
         strict = judging.judge == "strict"
         return Job(tests, code, timeout, judging.memory_limit, strict, mode, self.capture)
 
-    def submit(self, job: Job | None) -> Future[Verdict]:
+    def submit(self, job: Job | None, journal: Journal | None = None) -> Future[Verdict]:
         """Cancelling the future stops the sample."""
         if job is None:
             return finished(NO_COMPLETION)
         future: Future[Verdict] = Future()
         if job.auto_timeout and job.tests.solution is not None:
-            self._submit_with_scaled_timeout(job, job.tests.solution, future)
+            self._submit_with_scaled_timeout(job, job.tests.solution, future, journal)
         else:
             self.start().submit(job, future)
         return future
 
-    def _submit_with_scaled_timeout(self, job: Job, solution: str, future: Future[Verdict]) -> None:
-        """The task's solution is timed once, and the job is queued when that is done."""
+    def _submit_with_scaled_timeout(
+        self, job: Job, solution: str, future: Future[Verdict], journal: Journal | None
+    ) -> None:
+        """The task's solution is timed once, and the job is queued when that is done.
+
+        A journal keeps the time, so that a resumed run has the same limit.
+        """
         backend, job = self.start(), job._replace(auto_timeout=False)
         with self._lock:
             timed = self._solutions.get(job.tests.key)
             if timed is None or (timed.done() and (timed.cancelled() or timed.exception())):
-                timed = self.submit(job._replace(code=solution, mode="test"))
+                timed = self._timed(job._replace(code=solution, mode="test"), journal)
                 self._solutions[job.tests.key] = timed
 
         def submit(timed: Future[Verdict]) -> None:
@@ -140,6 +212,21 @@ class Engine:
                     future.cancel() if timed.cancelled() else future.set_exception(error)
 
         timed.add_done_callback(submit)
+
+    def _timed(self, job: Job, journal: Journal | None) -> Future[Verdict]:
+        if journal is None:
+            return self.submit(job)
+        key = key_of("solution", conditions(self.start(), job.capture), job.tests.key)
+        if (stored := stored_verdict(journal, key)) is not None:
+            return finished(stored)
+
+        def store(future: Future[Verdict]) -> None:
+            with contextlib.suppress(Exception):  # a sample's own verdict will report the cause
+                journal.add([(key, list(vars(future.result()).values()))])
+
+        future = self.submit(job)
+        future.add_done_callback(store)
+        return future
 
     def check(self, job: Job | None) -> Verdict:
         future = self.submit(job)
@@ -155,11 +242,11 @@ class Engine:
             await asyncio.to_thread(self.start)
         return await asyncio.wrap_future(self.submit(job))
 
-    def check_many(self, jobs: Iterable[Job | None]) -> Iterator[Verdict]:
+    def check_many(self, jobs: Iterable[Job | None]) -> Generator[Verdict, None, None]:
         yield from self.batch().in_order(jobs)
 
     def batch(self, journal: Journal | None = None) -> Batch:
-        return Batch(self.submit, self.start(), journal)
+        return Batch(lambda job: self.submit(job, journal), self.start(), journal)
 
 
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()

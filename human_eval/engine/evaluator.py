@@ -24,18 +24,19 @@ class Evaluator:
         self._engine = Engine(Settings.of(settings))
 
     def check(self, problem: Problem, completion: str | None) -> Verdict:
-        return self._engine.check(self._engine.job_for_problem(problem, completion))
+        job, vet = self._engine.answer(problem, completion)
+        return vet(self._engine.check(job))
 
     def check_many(self, pairs: Iterable[tuple[Problem, str | None]]) -> Iterator[Verdict]:
         """Yield a verdict for each pair, in order, reading only a bounded way ahead."""
-        return self._engine.check_many(self._engine.job_for_problem(*pair) for pair in pairs)
+        return self._engine.check_answers(self._engine.answer(*pair) for pair in pairs)
 
     async def acheck(self, problem: Problem, completion: str | None) -> Verdict:
         """Like `check`. Cancelling it stops the sample."""
         import asyncio
 
-        job = await asyncio.to_thread(self._engine.job_for_problem, problem, completion)
-        return await self._engine.acheck(job)
+        job, vet = await asyncio.to_thread(self._engine.answer, problem, completion)
+        return await asyncio.to_thread(vet, await self._engine.acheck(job))
 
     def close(self) -> None:
         """Stop the workers at once. Calls that are waiting raise CancelledError."""

@@ -7,7 +7,7 @@ import symtable
 import warnings
 from typing import NamedTuple
 
-from ..judges.compiling import ERRORS, MAX_SOURCE
+from ..judges.compiling import ERRORS, MAX_SOURCE, check_syntax
 
 _FILE = "<reply>"
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
@@ -29,7 +29,7 @@ def compiles(source: str) -> Compilation:
         return Compilation(source.count("\n", 0, MAX_SOURCE) + 1)
     warnings.filterwarnings("ignore", module=_FILE)
     try:
-        compile(source, _FILE, "exec", dont_inherit=True)
+        check_syntax(source, _FILE)
     except ERRORS as error:
         return Compilation(getattr(error, "lineno", None) or source.count("\n") + 1)
     return Compilation(None)

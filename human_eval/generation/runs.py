@@ -20,7 +20,7 @@ from ..errors import InputError, note, printable
 from ..inputs.records import Document, PathLike, Row
 from ..runs.estimator import pass_at_k
 from ..runs.folder import REPLIES, SAMPLES, VERDICTS, RunFolder, files_in
-from ..runs.judged import JudgedSamples
+from ..runs.judged import JudgedSamples, run_controls
 from ..settings import DEFAULT_K, Keywords, Settings, group_of, k_values, names_of
 from ..verdict import Verdict
 from .sampling import Sampler
@@ -82,6 +82,7 @@ def run(
         sampler = stack.enter_context(closing(Sampler(generation, engine)))
         backend, benchmark = engine.start(), engine.benchmark
         backend.admit(sampler.wanted[0][0].tests)
+        misbehaving = run_controls(engine, sampler.counts)
         folder = RunFolder(out_dir, benchmark, chosen, sampler.counts, harness_url, sampler.record)
         stack.enter_context(closing(folder)).claim(overwrite)
         replies = stack.enter_context(closing(Journal(folder.path / REPLIES)))
@@ -101,7 +102,7 @@ def run(
         scores = pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks])
         summary = folder.write(judged, scores, backend.host)
         verdicts.close(remove=True)
-    judged.note_findings(suggest_extract=False, ks=ks)
+    judged.note_findings(misbehaving, suggest_extract=False, ks=ks)
     return summary
 
 

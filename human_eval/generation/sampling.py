@@ -6,10 +6,11 @@ import queue
 import threading
 from collections.abc import Iterator
 
+from ..benchmarks.prompts import Prompt
 from ..benchmarks.task import Task, digest
 from ..engine.engine import Engine
 from ..engine.journal import Journal, key_of
-from ..errors import HarnessError, UsageError, note
+from ..errors import HarnessError, InputError, UsageError, note
 from ..inputs.records import Document, Row
 from ..verdict import Verdict
 from .models import CallableClient, Client, CommandClient, Reply, RequestFailed
@@ -37,6 +38,9 @@ class Sampler:
             raise UsageError("`repair_turns` needs public tests, and this set has none")
         if engine.settings.judging.extract:
             raise UsageError('`extract` is for sample files. `mode="chat"` extracts by itself')
+        for task in () if self.benchmark.is_pinned else tasks:
+            if reason := task.misreading("" if settings.mode == "chat" else task.program("")):
+                raise InputError(f"{task.tests.origin}: {reason}")
         self._template = template_for(tasks, settings.mode, settings.prompt_template)
         self._client = _client_for(settings)
         if settings.n_samples > 1 and settings.temperature == 0:
@@ -68,8 +72,8 @@ class Sampler:
     def _stops(self, task: Task) -> list[str]:
         return list(task.stop) if self._settings.mode == "completion" else []
 
-    def key(self, task: Task, index: int, turn: int = 0) -> bytes:
-        prompt = self._template.fill(task.style, task.fields)
+    def key(self, task: Task, index: int, turn: int = 0, prompt: Prompt | None = None) -> bytes:
+        prompt = prompt or self._template.fill(task.style, task.fields)
         return key_of(self._identity, task.id, *prompt, index, turn)
 
     def rows(self, journal: Journal) -> Iterator[tuple[int, Row] | None]:
@@ -134,21 +138,31 @@ class Sampler:
         """A sample, after any repairs. Only replies that the journal lacks are asked for."""
         fields, earlier = task.fields, []
         for turn in range(self._settings.repair_turns + 1):
-            key = self.key(task, index, turn)
-            if (reply := journal.get(key)) is None:
-                prompt = self._template.fill(task.style, fields)
+            prompt = self._template.fill(task.style, fields)
+            if (reply := self._saved(journal, task, index, turn, prompt)) is None:
                 reply = self._client.ask(prompt, self._stops(task), index)
-                journal.add([(key, reply)], sync=True)
+                journal.add([(self.key(task, index, turn, prompt), reply)], sync=True)
             row = self._row_of(task, reply)
             if turn == self._settings.repair_turns:
                 break
-            if self.key(task, index, turn + 1) not in journal:
-                verdicts = self._public_verdicts(task, code := row[task.sample_key] or "")
-                if all(verdicts):
-                    break
-                fields = task.repair_fields(code, verdicts)
+            verdicts = self._public_verdicts(task, code := row[task.sample_key] or "")
+            if all(verdicts):
+                break
+            fields = task.repair_fields(code, verdicts)
             earlier.append(reply)
         return {**row, "earlier_turns": earlier} if earlier else row
+
+    def _saved(
+        self, journal: Journal, task: Task, index: int, turn: int, prompt: Prompt
+    ) -> Reply | None:
+        reply: Reply | None = journal.get(self.key(task, index, turn, prompt))
+        if reply is None and turn:
+            # Version 1.1 saved a repair under the first prompt. Its request tells what was asked.
+            reply = journal.get(self.key(task, index, turn))
+            sent = reply["request"] if reply else {}
+            if sent.get("messages") != prompt.messages and sent.get("prompt") != prompt.text:
+                return None
+        return reply
 
     def _public_verdicts(self, task: Task, code: str) -> list[Verdict]:
         timeout = float(self._engine.settings.judging.timeout or task.timeout)

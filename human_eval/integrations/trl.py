@@ -49,11 +49,11 @@ class CodeReward:
             {name: values[at] for name, values in given.items() if values[at] is not None}
             for at in range(len(completions))
         )
-        jobs = (
-            self._engine.job_for_problem(_problem(row), _text(completion, "assistant"), self._mode)
+        answers = (
+            self._engine.answer(_problem(row), _text(completion, "assistant"), self._mode)
             for row, completion in zip(rows, completions)
         )
-        return [_share(verdict) for verdict in self._engine.check_many(jobs)]
+        return [_share(verdict) for verdict in self._engine.check_answers(answers)]
 
     def close(self) -> None:
         self._engine.close()

@@ -20,6 +20,11 @@ MAX_SOURCE = 100_000
 ERRORS = SyntaxError, ValueError, OverflowError, RecursionError, MemoryError
 
 
+def is_risky(source: str) -> bool:
+    """Whether compiling could take much memory. A `finally` is copied for each way out of it."""
+    return len(source) > MAX_SOURCE or "finally" in source
+
+
 def with_cpu_limit(work: Callable[[str], T], source: str) -> T:
     if sys.platform == "win32":
         return work(source)
@@ -42,6 +47,21 @@ def compiled(source: str) -> CodeType | Outcome:
         return Outcome(f"failed: {error}", "syntax", 0.0, {"error": type(error).__name__})
 
 
+def check_syntax(source: str, name: str = "<string>") -> None:
+    """Raise what `compile` would, at a cost that is bounded by the length of `source`."""
+    if "finally" not in source:
+        compile(source, name, "exec", dont_inherit=True)
+        return
+    import ast
+
+    tree = ast.parse(source, name)
+    for node in ast.walk(tree):
+        if final := getattr(node, "finalbody", None):  # in the body, it is compiled only once
+            vars(node)["body"].extend(final)
+            final[:] = [ast.copy_location(ast.Pass(), final[0])]
+    compile(tree, name, "exec", dont_inherit=True)
+
+
 def lines_of(source: str) -> list[str]:
     """Split as the compiler does, which is not as `splitlines` does."""
     return source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
@@ -54,7 +74,7 @@ def runnable_part(prompt: str) -> str:
         for body in ("", "\n" + " " * 16 + "pass"):
             source = "\n".join(lines[:end]) + body
             try:
-                to_code(source)
+                check_syntax(source)
             except ERRORS:
                 continue
             return source

@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 from typing import get_args
 
-from ..sandbox import limits, scratch
+from ..sandbox import host, limits
 from ..sandbox.limits import SCRATCH_BYTES, SCRATCH_ENTRIES
 from ..sandbox.spec import Limit, RunResult, Sandbox
 from .job import Details, Job, Kind, Outcome, Tests
@@ -14,6 +14,7 @@ Report = tuple[str, Kind, Details]  # a result, its kind and its details
 PASSED: Report = "passed", "passed", {}
 WRONG_ANSWER: Report = "failed: wrong answer", "wrong_answer", {}
 
+_NEAR_LIMIT = 0.5  # of the time limit: a core half as fast would have failed the sample
 _KINDS = set(get_args(Kind)) - {"format"}
 # The details that a sample's process may report.
 _DETAILS: dict[str, type] = {
@@ -41,12 +42,15 @@ class Judge:
     def outcome(self, job: Job, run: RunResult, report: Report | None) -> Outcome:
         """`report`, unless the run exceeded a limit. With no report, how the program ended."""
         exceeded = run.exceeded
-        if report is not None and "[Errno 28]" in report[0]:
-            scratch.require_space(self.sandbox.config["root"])
         if report is not None and report[0].startswith("failed: [Errno 27] File too large"):
             exceeded = "scratch"
         result, kind, found = _exceeded(exceeded, job) if exceeded else report or _crashed(run)
         details = dict(found)
+        if kind != "passed":
+            error = f"{report and report[0]} {details.get('error')} {details.get('metadata')}"
+            host.check_for_shortage(run, error, job.memory_limit, self.sandbox.config["root"])
+        elif run.time_share > _NEAR_LIMIT:
+            details["near_limit"] = True
         if run.endless_line:
             details["endless_line"] = run.endless_line
         for name, raw in (("stdout", run.stdout), ("stderr", run.stderr)) if job.capture else ():
@@ -58,6 +62,13 @@ class Judge:
 def _exceeded(limit: Limit, job: Job) -> Report:
     if limit == "time":
         return "timed out", "timeout", {}
+    if limit == "host_memory":
+        size = f"{host.memory() / limits.MIB:.0f} MiB"
+        return (
+            f"failed: memory limit of the host's {size} exceeded",
+            "memory",
+            {"host_memory": True},
+        )
     if limit == "memory":
         return f"failed: memory limit of {job.memory_limit >> 20} MiB exceeded", "memory", {}
     return f"failed: {_LIMITS[limit]} exceeded", "limit", {}

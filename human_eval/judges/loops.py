@@ -28,62 +28,97 @@ else:
 
 _SECONDS = 0.01  # of CPU for one watch
 _MAX_VALUES = 2000
+_IS_FUNCTION = 1  # in `co_flags`
 _MAX_SOURCE = 20_000
 _FUNCTION, _MODULE = type(walk), type(sys)
 _BUILTIN: Any = type(len)
 _PURE_IDS = {id(REAL_BUILTINS[name]) for name in PURE}
 _UNBOUND = object()
+# A program that uses one of these could tell that it is being watched.
+_INTROSPECTION = set(
+    "__del__ _getframe _thread dir eval exec f_locals gc getrefcount inspect locals vars "
+    "weakref".split()
+)
 
 
 def watch(source: str, code: CodeType, frame: FrameType, proved: Callable[[int], None]) -> None:
     """Briefly trace the loops that `frame` is inside; call `proved` with an endless one's line."""
-    if len(source) > _MAX_SOURCE or "_thread" in source or _others_can_run():
+    if len(source) > _MAX_SOURCE or _others_can_run():
         return
     program = _Program(source, code)
     loops: dict[FrameType, list[_Loop]] = {}
     stack = []
     outer: FrameType | None = frame
-    while outer is not None and len(loops) < 20:
+    while outer is not None and id(outer.f_code) in program.code_ids and len(loops) < 20:
         stack.append(outer)
         if found := program.loops_around(outer):
             loops[outer] = found
         outer = outer.f_back
+    if not loops or not _INTROSPECTION.isdisjoint(program.names):
+        return
     # Run any finalizer that is due now, or a collection could run it in the middle of the loop.
-    if not loops or (gc.isenabled() and gc.collect() and gc.collect()) or _others_can_run():
+    if (gc.isenabled() and gc.collect() and gc.collect()) or _others_can_run():
         return
     deadline = process_time() + _SECONDS
 
-    def stop() -> None:
+    def stop(current: FrameType) -> None:
         sys.settrace(None)
         for each in stack:
-            each.f_trace = None
+            if each is not current:
+                each.f_trace = None
         loops.clear()
         stack.clear()
 
-    def on_event(frame: FrameType, event: str, arg: object) -> None:
+    def on_event(frame: FrameType, event: str) -> bool:
+        """Whether to go on. Every frame gets this, since tracing slows them all."""
         for loop in loops.get(frame, [])[:]:
             try:
                 if event != "line":
                     raise NoProof
                 if loop.has_repeated(frame):
-                    stop()
-                    return proved(loop.first)
+                    stop(frame)
+                    proved(loop.first)
+                    return False
             except (NoProof, RecursionError, MemoryError):
                 loops[frame].remove(loop)
-        if not any(loops.values()):
-            stop()
-        keep_time()
+        if not any(loops.values()) or process_time() > deadline:
+            stop(frame)
+        return bool(loops)
 
-    def keep_time(*event: object) -> Any:
-        """Every frame gets this, since tracing slows even those that it does not check."""
-        if process_time() <= deadline:
-            return keep_time
-        stop()
+    def on_call(frame: FrameType, event: str, arg: object) -> _Tracer | None:
+        if id(frame.f_code) in program.code_ids:
+            return _Tracer(on_event)
+        stop(frame)  # nothing can be proved of other code
         return None
 
-    sys.settrace(keep_time)
     for each in stack:
-        each.f_trace = on_event if each in loops else keep_time
+        each.f_trace = _Tracer(on_event)
+    sys.settrace(on_call)
+
+
+class _Tracer:
+    """A frame's trace function, for one event.
+
+    Before Python 3.13, tracing copies a function's variables into a dict, which would keep their
+    values alive. The interpreter copies the dict back after the event, and then drops this object.
+    That is the one moment at which the dict can be emptied.
+    """
+
+    def __init__(self, on_event: Callable[[FrameType, str], bool]) -> None:
+        self._on_event = on_event
+        self._copied: dict[str, Any] = {}
+
+    def __call__(self, frame: FrameType, event: str, arg: object) -> Any:
+        if sys.version_info < (3, 13) and frame.f_code.co_flags & _IS_FUNCTION:
+            self._copied = frame.f_locals
+        return _Tracer(self._on_event) if self._on_event(frame, event) else _ignore
+
+    def __del__(self) -> None:
+        self._copied.clear()
+
+
+def _ignore(*event: object) -> None:
+    pass
 
 
 def _others_can_run() -> bool:
@@ -99,12 +134,13 @@ class _Program:
         codes = [code]
         for each in codes:
             codes.extend(item for item in each.co_consts if type(item) is type(code))
-        self._code_ids = set(map(id, codes))
+        self.code_ids = set(map(id, codes))
+        self.names = {name for each in codes for name in each.co_names}
 
     def loops_around(self, frame: FrameType) -> list[_Loop]:
         code, found = frame.f_code, []
-        in_function = code.co_flags & 1 and code.co_name[0] != "<"
-        if id(code) in self._code_ids and (in_function or frame.f_locals is frame.f_globals):
+        in_function = code.co_flags & _IS_FUNCTION and code.co_name[0] != "<"
+        if in_function or code.co_name == "<module>":
             for node in self._nodes:
                 if isinstance(node, ast.While):
                     last = node.body[-1].end_lineno or 0
@@ -123,7 +159,7 @@ class _Program:
                 if isinstance(node, ast.FunctionDef)
                 and (node.name, node.lineno) == (code.co_name, code.co_firstlineno)
             ]
-            if id(code) not in self._code_ids or len(matches) != 1:
+            if id(code) not in self.code_ids or len(matches) != 1:
                 raise NoProof
             own = [*code.co_varnames, *code.co_cellvars]
             self._usages[id(code)] = Usage(matches[0].body, own)

@@ -1,5 +1,7 @@
 """Runs compared task by task, as the document that `compare --json` prints."""
 
+import itertools
+
 from ..errors import InputError
 from ..inputs.records import Document
 from . import intervals, scores
@@ -20,18 +22,32 @@ _CONDITIONS = {
 
 def compare(runs: list[Run]) -> Document:
     """Each later run against the first. Raises InputError for runs on different data sets."""
-    recorded = [run for run in runs if run.manifest]
-    for run in recorded:
-        if run.manifest["inputs"]["datasetHash"] != recorded[0].manifest["inputs"]["datasetHash"]:
-            raise InputError(
-                f"{recorded[0].name} and {run.name} were run on different data sets, so their "
-                "scores cannot be compared. Score both on the same problems"
-            )
+    for one, other in itertools.combinations(runs, 2):
+        _check_same_set(one, other)
+        _check_same_set(other, one)
     pairs = [_pair(runs[0], run) for run in runs[1:]]
     for pair, adjusted in zip(pairs, intervals.holm([pair["p_value"] for pair in pairs])):
         pair.update(p_adjusted=adjusted, significant=adjusted < _LEVEL)
         pair["conclusion"] = _conclusion(pair)
     return {"version": scores.VERSION, "runs": list(map(scores.report, runs)), "comparisons": pairs}
+
+
+def _check_same_set(one: Run, other: Run) -> None:
+    if one.label and other.label:
+        hashes = {one.label.sha256, other.label.sha256} - {None}
+        # A plain file may be on other files of the same set, as LiveCodeBench's releases are.
+        by_hash = (one.manifest and other.manifest) or one.label.name == "custom"
+        if one.label.name != other.label.name or (by_hash and len(hashes) > 1):
+            raise InputError(
+                f"{one.name} ({one.label.name}) and {other.name} ({other.label.name}) were run on "
+                "different data sets, so their scores cannot be compared. Score both on the same "
+                "problems"
+            )
+    elif one.label and one.label.name.endswith("+") and not (one.manifest or one.is_told):
+        raise InputError(
+            f"{one.name} is on {one.label.name}, and {other.name} does not say that it is, so they "
+            f'may be on different data sets. If both are, pass `benchmark="{one.label.name}"`'
+        )
 
 
 def _pair(first: Run, second: Run) -> Document:
@@ -69,17 +85,18 @@ def _pair(first: Run, second: Run) -> Document:
 
 def _caveats(first: Run, second: Run) -> list[str]:
     if not (first.manifest and second.manifest):
-        return ["a plain results file does not record its data set, prompt, judge or limits"]
+        unknown = "" if first.label and second.label else "data set, "
+        return [f"a plain results file does not record its {unknown}prompt, judge or limits"]
     a, b = (
         {**(run.manifest["inputs"]["decoding"] or {}), **run.manifest["inputs"]}
         for run in (first, second)
     )
     labels = {**_CONDITIONS, **{name: name for name in a["decoding"] or ()}}
-    unknown = [run.name for run in (first, second) if not run.manifest["generation"]]
-    if len(unknown) == 1:
+    given = [run.name for run in (first, second) if not run.manifest["generation"]]
+    if len(given) == 1:
         labels = {name: _CONDITIONS[name] for name in _CONDITIONS if name != "promptTemplate"}
-    unrecorded = [f"{name} does not record its prompt or decoding" for name in unknown]
-    return unrecorded * (len(unknown) == 1) + [
+    unrecorded = [f"{name} does not record its prompt or decoding" for name in given]
+    return unrecorded * (len(given) == 1) + [
         f"they differ in {label}" + f" ({a.get(name)} and {b.get(name)})" * (label != "prompt")
         for name, label in labels.items()
         if a.get(name) != b.get(name)

@@ -18,7 +18,7 @@ from ..engine.engine import Engine
 from ..errors import InputError, UsageError
 from ..inputs import datasets
 from ..inputs.records import Document, PathLike, Row, line_error, read_records
-from ..runs import folder
+from ..runs import folder, labels
 from ..settings import Keywords, Settings, TaskSettings, names_of
 from .kinds import kind_of
 
@@ -61,6 +61,11 @@ class Run:
                 raise InputError(f"{self.name} is an unfinished run. Repeat its command first")
             self.summary = folder.read_document(self.path / folder.SUMMARY)
             self.results = folder.read_document(self.path / folder.RESULTS)
+        self.label = labels.read(self.path)  # of its problem set, if that is known
+        if self.manifest:
+            self.label = labels.Label(
+                self.manifest["benchmark"], self.manifest["inputs"]["datasetHash"]
+            )
         benchmarks.check_name(Settings.of(settings).tasks)
         entries = list(self._entries())
         if not entries:
@@ -91,16 +96,26 @@ class Run:
             short = {name: details[name] for name in kept if name in details}
             yield task_id, Entry({key: text}, short, *kind_of(row, text, details))
 
+    @property
+    def is_told(self) -> bool:
+        """Whether the caller said which problems it is on."""
+        return bool(self._given.keys() & _SELECTION)
+
     def _names(self, task_ids: set[object]) -> dict[object, str]:
         """A plain file spells ids as its sample file did, and `0` must meet `HumanEval/0`."""
-        if not self.manifest and self._given.keys() & _SELECTION:
+        if not self.manifest and self.is_told:
             return {each: str(self.benchmark.find(each).id) for each in task_ids}
-        if not self.manifest and any(map(os.path.isfile, datasets.copies("humaneval"))):
+        name = self.label.name if self.label else "humaneval"
+        if (
+            not self.manifest
+            and name in datasets.SOURCES
+            and any(map(os.path.isfile, datasets.copies(name)))
+        ):
             with contextlib.suppress(InputError):
                 names = {each: str(self.benchmark.find(each).id) for each in task_ids}
                 # Some bare numbers may as well be MBPP's.
                 is_whole = set(names.values()) == self.benchmark.tasks.keys()
-                if is_whole or not any(str(each).isdigit() for each in task_ids):
+                if is_whole or self.label or not any(str(each).isdigit() for each in task_ids):
                     return names
         return {each: str(each) for each in task_ids}
 
@@ -110,6 +125,12 @@ class Run:
         chosen: Keywords = {
             name: stored[name] for name in (*_SELECTION, *_RECORDED) if name in stored
         }
+        if (
+            not (self.manifest or self.is_told)
+            and self.label
+            and self.label.name in benchmarks.NAMES
+        ):
+            chosen["benchmark"] = self.label.name
         if "problem_file" in self._given:
             chosen.update(benchmark=None, release=None)
         elif chosen.get("problem_file") and not os.path.isfile(chosen["problem_file"]):

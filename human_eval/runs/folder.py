@@ -198,7 +198,9 @@ class RunFolder:
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,
             "python": host["python"],
-            "protections": {name: value for name, value in host.items() if name != "python"},
+            "protections": {
+                name: value for name, value in host.items() if name not in ("python", "environment")
+            },
             "samples_sha256": sha256_of(self.path / SAMPLES),
         }
         files.write_json(self.path / RESULTS, results)

@@ -6,9 +6,26 @@ from collections.abc import Callable, Iterable, Iterator
 from ..benchmarks.samples import Sample, SampleFile, text_of
 from ..engine.engine import Engine
 from ..engine.journal import Journal
-from ..errors import note
+from ..errors import first_few, note
 from ..extraction.replies import is_format_failure
 from ..verdict import Verdict
+
+_FINDINGS = {
+    "not code": "samples failed because they are not plain code (fences, prose or end tokens). "
+    "`extract=True` takes the code out of such replies",
+    "cut off": "samples failed after being cut off by `max_tokens`",
+    "empty": "replies were empty, or held no code in a fence",
+    "timed out": "samples timed out without being proved endless. A faster core might pass some",
+    "near limit": "samples passed in over half of their time limit. A slower core might fail them",
+    "host memory": "samples ran out of memory on this host, which has less than `memory_limit`",
+}
+
+
+def run_controls(engine: Engine, keys: Iterable[str]) -> dict[str, str]:
+    """What is wrong with each of these tasks that misbehaves. A published set is not tried."""
+    benchmark = engine.benchmark
+    tasks = [] if benchmark.is_pinned else [benchmark.tasks[key] for key in keys]
+    return {str(task.id): "; ".join(found) for task, found in engine.misbehaving(tasks) if found}
 
 
 class JudgedSamples:
@@ -17,7 +34,8 @@ class JudgedSamples:
     def __init__(self, samples: SampleFile, engine: Engine, journal: Journal) -> None:
         self._samples, self._engine, self._batch = samples, engine, engine.batch(journal)
         self.correct: collections.Counter[str] = collections.Counter()
-        self._not_code = self._cut_off = self._empty = 0
+        self._counts: collections.Counter[str] = collections.Counter()
+        self._misread: dict[str, dict[str, None]] = {}  # the tasks' ids, by the reason
 
     def judge_all(self, on_verdict: Callable[[], object]) -> None:
         jobs = (self._engine.job_for_task(sample.task, sample.code) for sample in self._samples)
@@ -25,35 +43,52 @@ class JudgedSamples:
 
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
         self.correct.clear()
-        self._not_code = self._cut_off = self._empty = 0
+        counts, is_pinned = self._counts, self._samples.benchmark.is_pinned
+        counts.clear()
         for number, sample in enumerate(self._samples):
             verdict = self._batch.stored(
                 number, self._engine.job_for_task(sample.task, sample.code)
             )
             self.correct[str(sample.task.id)] += verdict.passed
             text = text_of(sample.row)[1] or ""
-            self._not_code += is_format_failure(text, verdict.kind, verdict.result)
-            self._cut_off += not verdict.passed and sample.row.get("finish_reason") == "length"
-            self._empty += "reply" in sample.row and not text.strip()
+            counts["not code"] += is_format_failure(text, verdict.kind, verdict.result)
+            counts["cut off"] += not verdict.passed and sample.row.get("finish_reason") == "length"
+            counts["empty"] += "reply" in sample.row and not text.strip()
+            counts["near limit"] += "near_limit" in verdict.details
+            counts["timed out"] += (
+                verdict.kind == "timeout" and "endless_line" not in verdict.details
+            )
+            counts["host memory"] += "host_memory" in verdict.details
+            if not is_pinned and (reason := sample.task.misreading(sample.code or "")):
+                self._misread.setdefault(reason, {})[str(sample.task.id)] = None
             yield sample, verdict
 
-    def note_findings(self, suggest_extract: bool, ks: Iterable[int]) -> None:
-        counts, total = self._samples.counts, len(self._samples)
+    def note_findings(
+        self, misbehaving: dict[str, str], suggest_extract: bool, ks: Iterable[int]
+    ) -> None:
+        counts, total, found = self._samples.counts, len(self._samples), self._counts
         fewest = min(counts.values())
         if dropped := [f"pass@{k}" for k in ks if k > fewest]:
             note(f"{', '.join(dropped)} left out: the fewest samples of a task is {fewest}")
-        if suggest_extract and self._not_code >= 0.05 * total:
-            note(
-                f"{self._not_code} of {total} samples failed because they are not plain code "
-                "(fences, prose or end tokens). `extract=True` takes the code out of such replies"
+        if not suggest_extract or found["not code"] < 0.05 * total:
+            del found["not code"]
+        for name, finding in _FINDINGS.items():
+            if found[name]:
+                note(f"{found[name]} of {total} {finding}")
+        for reason, keys in self._misread.items():
+            tasks = f"{len(keys)} of {len(counts)} tasks ({first_few(list(keys))})"
+            note(f"{tasks} are scored as the reference scores them, though for each, {reason}")
+        if misbehaving:
+            first = first_few(
+                [f"{key} ({complaint})" for key, complaint in misbehaving.items()], 10
             )
-        if self._cut_off:
-            note(f"{self._cut_off} of {total} samples failed after being cut off by `max_tokens`")
-        if self._empty:
-            note(f"{self._empty} of {total} replies were empty, or held no code in a fence")
+            note(
+                f"{len(misbehaving)} of {len(counts)} tasks misbehave, which may skew the score: "
+                f"{first}"
+            )
         faulty: dict[str, list[str]] = {}
         for key, fault in self._samples.benchmark.faults.items():
             if key in counts:
                 faulty.setdefault(fault, []).append(key)
-        for fault, keys in faulty.items():
-            note(f"scored as published, though known to be faulty: {', '.join(keys)} ({fault})")
+        for fault, listed in faulty.items():
+            note(f"scored as published, though known to be faulty: {', '.join(listed)} ({fault})")

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from .. import files
 from ..backends.protocol import Host
+from ..benchmarks import NAMES
 from ..benchmarks.samples import SampleFile
 from ..engine.journal import Journal
 from ..errors import note
 from ..inputs.records import PathLike
 from ..settings import Settings
+from . import labels
 from .folder import RunFolder, files_in
 from .judged import JudgedSamples
 
@@ -37,7 +39,8 @@ class Outputs:
         inputs = [samples.path, *samples.benchmark.files]
         self._results = files.check_writable(Path(self.name), "output", inputs)
         self.paths: list[PathLike] = [samples.path, self._results]  # which samples must not read
-        self._folder = None
+        self._folder, self._benchmark = None, samples.benchmark
+        self._has_default_name = output is None
         if out_dir is not None:
             RunFolder.check_apart(out_dir, self.paths)
             self._folder = RunFolder(
@@ -53,13 +56,19 @@ class Outputs:
             note(f"resuming from {self.journal.path}, which holds {self.journal.found} verdicts")
 
     def write_results(self, judged: JudgedSamples) -> None:
+        label = labels.for_rows(self._benchmark)
         with files.replacing(self._results) as file:
             for sample, verdict in judged:
                 row = dict(sample.row)
                 if "extracted_code" in row:  # from an earlier results file
                     row = {key: row[key] for key in row if key not in _EXTRACTION}
-                row.update(sample.extraction, result=verdict.result, passed=verdict.passed)
+                if str(row.get(labels.KEY)).removesuffix("-custom") in NAMES and "passed" in row:
+                    del row[labels.KEY]
+                row.update(sample.extraction, **label, result=verdict.result, passed=verdict.passed)
                 file.write(json.dumps(row) + "\n")
+            if self._has_default_name:
+                labels.set_aside(self._results, self._benchmark)
+        labels.attach(self._results, self._benchmark)
 
     def finish(self, judged: JudgedSamples, scores: dict[str, float], host: Host) -> None:
         if self._folder is not None:

@@ -31,7 +31,7 @@ Signals, from the owner to a child, whose handlers are in `inside/alarm.py`:
   SIGKILL   The grace period is over, or another limit was exceeded. seccomp keeps a child from
             sending this to itself, so one that the owner did not send came from outside.
 
-Each zygote has a scratch folder under `root`, the only place where its children may write. The
+A sandbox has one scratch folder under `root`, the only place where its children may write. The
 owner measures it, with memory and threads, every 20 ms, and empties it after each run.
 
 Without fork (on Windows, and in a Boxer container), `fresh.py` starts a new interpreter for each

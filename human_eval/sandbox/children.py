@@ -7,11 +7,12 @@ import os
 import sys
 from _socket import SCM_RIGHTS, SOL_SOCKET, socketpair
 from _struct import pack
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any, cast
 
-from . import launch, limits, scratch, wire
+from . import host, launch, limits, wire
 from .messages import MessageDecoder
-from .spec import Profile, Program, Protections, RetryableError, SandboxConfig
+from .spec import Profile, Program, Protections, RetryableError, SandboxConfig, SandboxError
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 SIGKILL = 9
@@ -23,63 +24,79 @@ def _send_signal(pid: int, number: int) -> None:
 
 
 class Zygote:
-    def __init__(self, config: SandboxConfig) -> None:
-        self.scratch = os.path.join(config["root"], os.urandom(6).hex())
-        os.makedirs(config["root"], 0o700, exist_ok=True)  # a cleaner of /tmp may have removed it
-        os.mkdir(self.scratch, 0o700)
+    def __init__(self, config: SandboxConfig, scratch: str) -> None:
+        self.scratch = scratch
+        for folder in (config["root"], scratch):  # a cleaner of /tmp may have removed them
+            os.makedirs(folder, 0o700, exist_ok=True)
         self.control, theirs = socketpair()
         streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_DUP2, 2, 1)]
         command = launch.command("human_eval.sandbox.inside.zygote")
         self.pid = os.posix_spawn(command[0], command, launch.environment(), file_actions=streams)
         theirs.close()
+        host.prefer_to_kill(self.pid)
         self._unsent = wire.pack((config, self.scratch))
 
     def probe(self) -> Protections:
         """What confinement would give, as found by a fork. The zygote itself stays unconfined."""
-        return self._ask(None)
+        protections, unreadable = self._ask(None)
+        if unreadable:
+            raise SandboxError(
+                f"a confined process cannot read {unreadable}, so samples could not import from "
+                "it. Let every user read it, or install the packages on a local disk"
+            )
+        return cast(Protections, protections)
 
     def load(self, program: Program, profile: Profile, memory: int) -> Protections:
         """Have the zygote load `program` and confine itself, after which it can only fork."""
-        return self._ask((tuple(program), tuple(profile), limits.address_space(memory)))
+        request = tuple(program), tuple(profile), limits.address_space(memory)
+        return cast(Protections, self._ask(request))
 
-    def _ask(self, request: object) -> Protections:
+    def _ask(self, request: object) -> Any:
         data, self._unsent = self._unsent + wire.pack(request), b""
         try:
             self.control.sendall(data)
-            protections: Protections = wire.receive(self.control.fileno())
+            return wire.receive(self.control.fileno())
         except (EOFError, OSError):
             raise RetryableError("the process that forks samples did not start") from None
-        return protections
 
     def close(self) -> None:
         _send_signal(self.pid, SIGKILL)
         os.waitpid(self.pid, 0)
         self.control.close()
-        scratch.remove(self.scratch)
 
 
 class Stream:
     """A pipe from the child. What comes after the first `keep` bytes is only counted."""
 
-    def __init__(self, keep: int) -> None:
+    def __init__(self, keep: int, reader: Callable[[bytes], None] | None = None) -> None:
         self.fd, self.their_fd = os.pipe()
-        self.data, self.size, self._keep = bytearray(), 0, keep
+        self.data, self.size, self._keep, self._reader = bytearray(), 0, keep, reader
 
     def take(self, data: bytes) -> None:
         self.size += len(data)
         self.data += data[: self._keep - len(self.data)]
+        if self._reader is not None:
+            self._reader(data)
 
 
 class Child:
-    def __init__(self, zygote: Zygote, values: Iterable[object], whole_output: bool) -> None:
+    def __init__(
+        self,
+        zygote: Zygote,
+        values: Iterable[object],
+        has_stdin: bool,
+        reader: Callable[[bytes], None] | None,
+    ) -> None:
         self.zygote = zygote
         self.messages = MessageDecoder()
         self.exit_code: int | None = None
-        self.peak_memory, self.cpu = 0, 0.0
+        self.peak_memory, self.cpu, self.received = 0, 0.0, 0  # the last is of its channel
         self.channel, self._their_channel = socketpair()
         self.channel.setblocking(False)
-        self.stdout = Stream(limits.OUTPUT_BYTES if whole_output else limits.KEPT_OUTPUT)
-        self.stderr = Stream(limits.KEPT_OUTPUT) if whole_output else self.stdout
+        self.stdout = Stream(
+            limits.OUTPUT_BYTES if has_stdin and not reader else limits.KEPT_OUTPUT, reader
+        )
+        self.stderr = Stream(limits.KEPT_OUTPUT) if has_stdin else self.stdout
         self.streams = {stream.fd: stream for stream in (self.stdout, self.stderr)}
         self.readers = {fd: stream.take for fd, stream in self.streams.items()}
         self.readers[self.channel.fileno()] = self.messages.feed
@@ -121,6 +138,7 @@ class Child:
             data = os.read(fd, 1 << 16)
         except ConnectionResetError:  # the child left input unread
             return False
+        self.received += len(data) * (fd not in self.streams)
         self.readers[fd](data)
         return bool(data)
 

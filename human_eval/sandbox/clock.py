@@ -13,7 +13,7 @@ _LONGEST_GAP = 1.0  # between readings. A longer one means that this process its
 def read_proc(path: str) -> bytes:
     fd = os.open(path, os.O_RDONLY)
     try:
-        return os.read(fd, 8192)
+        return os.read(fd, 1 << 14)
     finally:
         os.close(fd)
 

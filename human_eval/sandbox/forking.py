@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from _socket import socketpair
 from collections.abc import Callable
 
-from . import affinity, scratch, wire
+from . import affinity, host, limits, scratch, wire
 from .children import Child, Zygote
 from .spec import (
     ATTEMPTS,
@@ -18,6 +19,7 @@ from .spec import (
     Sandbox,
     SandboxConfig,
     SandboxError,
+    ShortageError,
 )
 from .supervisor import KilledError, Supervisor
 
@@ -27,21 +29,34 @@ class ForkingSandbox(Sandbox):
         self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: int | None = None
     ) -> None:
         super().__init__(config, on_wait, stop_fd)
+        self._scratch = self._new_scratch()
         self._zygotes: dict[object, Zygote] = {}  # under None, one that has loaded nothing yet
 
     def protections(self) -> Protections:
         if (found := self.config["expected"]) is None:
-            zygote = self._zygotes[None] = Zygote(self.config)
+            zygote = self._zygotes[None] = Zygote(self.config, self._scratch)
             found = self.config["expected"] = zygote.probe()
         return found
 
     def run(self, spec: RunSpec) -> RunResult:
+        oom_kills = []
         for _ in range(ATTEMPTS):
             try:
                 return self._run_once(spec)
             except RetryableError as error:
                 self.close()
                 last = error
+                oom_kills.append(host.oom_kills())
+            except BaseException:
+                self.close()  # so that nothing of this run is left for the next
+                raise
+        if isinstance(last, KilledError) and len(set(oom_kills)) == ATTEMPTS:
+            if last.peak_memory > host.memory() / 4:
+                return RunResult(last.exit_code, "host_memory")
+            raise ShortageError(
+                "the host is out of memory, and keeps killing a sample that uses little. Free "
+                "some, or lower `n_workers`"
+            )
         # seccomp keeps a program from sending itself SIGKILL. Any other signal that ends every
         # attempt is taken to come from the program.
         confined = (self.config["expected"] or self.config["allowed"])["seccomp"]
@@ -56,12 +71,19 @@ class ForkingSandbox(Sandbox):
     def close(self) -> None:
         while self._zygotes:
             self._zygotes.popitem()[1].close()
+        # A new name, in case a killed program is still finishing a write.
+        used, self._scratch = self._scratch, self._new_scratch()
+        with contextlib.suppress(OSError):
+            scratch.remove(used)
+
+    def _new_scratch(self) -> str:
+        return os.path.join(self.config["root"], os.urandom(6).hex())
 
     def _zygote(self, program: Program, spec: RunSpec) -> Zygote:
         if (key := (program, spec.profile, spec.limits.memory)) not in self._zygotes:
             expected = self.protections()
             blank = self._zygotes.pop(None) if None in self._zygotes else None
-            zygote = self._zygotes[key] = blank or Zygote(self.config)
+            zygote = self._zygotes[key] = blank or Zygote(self.config, self._scratch)
             if zygote.load(*key) != expected:
                 raise RetryableError("confinement could not be set up again")
         return self._zygotes[key]
@@ -69,27 +91,38 @@ class ForkingSandbox(Sandbox):
     def _run_once(self, spec: RunSpec) -> RunResult:
         children: list[Child] = []
         try:
-            self._start(spec, children)
+            zygote = self._zygote(spec.program, spec)
+            try:
+                room = host.free_bytes(self._scratch)
+            except FileNotFoundError:
+                raise RetryableError("a scratch folder was removed from outside") from None
+            is_short = room < limits.SCRATCH_BYTES
+            before = self._bytes_written() if is_short else 0
+            self._start(zygote, spec, children)
             result = Supervisor(spec.limits, children, self.on_wait, self.stop_fd).run()
         finally:
             for child in children:
                 child.close()
-        for child in children:
-            folder = child.zygote.scratch
-            try:
-                was_used = bool(os.listdir(folder))
-            except OSError:
-                if self.protections()["landlock"]:
-                    raise RetryableError("a scratch folder was removed from outside") from None
-                self.close()  # an unconfined program removed its folder, or locked it
-                break
-            if was_used:
-                result = scratch.checked(folder, result)
-                scratch.empty(folder)
+        if is_short:
+            printed = sum(stream.size for child in children for stream in child.streams.values())
+            written = self._bytes_written() - before - printed - sum(c.received for c in children)
+            result = result._replace(filled_disk=written > room / 2)
+        try:
+            was_used = bool(os.listdir(self._scratch))
+        except OSError:
+            if self.protections()["landlock"]:
+                raise RetryableError("a scratch folder was removed from outside") from None
+            self.close()  # an unconfined program removed its folder, or locked it
+            return result
+        if was_used:
+            result = scratch.checked(self._scratch, result)
+            scratch.empty(self._scratch)
         return result
 
-    def _start(self, spec: RunSpec, children: list[Child]) -> None:
-        zygote = self._zygote(spec.program, spec)
+    def _bytes_written(self) -> float:
+        return sum(host.bytes_written(zygote.pid) for zygote in self._zygotes.values())
+
+    def _start(self, zygote: Zygote, spec: RunSpec, children: list[Child]) -> None:
         scratch.fill(zygote.scratch, spec.files)
         processes = [(zygote, spec.input)]
         descriptors: list[dict[int, int]] = [{}]  # for each process, by the number it gets
@@ -100,7 +133,8 @@ class ForkingSandbox(Sandbox):
             if spec.stdin is not None:
                 descriptors[0][0] = self._file_holding(spec.stdin)
             for (parent, values), given in zip(processes, descriptors):
-                children.append(Child(parent, values, whole_output=0 in given))
+                reader = spec.stdout_reader() if spec.stdout_reader and 0 in given else None
+                children.append(Child(parent, values, 0 in given, reader))
                 children[-1].start(given)
         finally:
             for given in descriptors:

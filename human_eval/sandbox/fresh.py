@@ -61,14 +61,21 @@ class FreshSandbox(Sandbox):
         with open(folder / "messages", "rb") as sent:
             while data := sent.read(1 << 20):
                 messages.feed(data)
-        kept = limits.KEPT_OUTPUT if spec.stdin is None else limits.OUTPUT_BYTES
+        is_kept = spec.stdin is not None and spec.stdout_reader is None
+        kept = limits.OUTPUT_BYTES if is_kept else limits.KEPT_OUTPUT
         with open(folder / "stdout", "rb") as out, open(folder / "stderr", "rb") as errors:
             output = out.read(kept), errors.read(limits.KEPT_OUTPUT)
+            if spec.stdout_reader is not None:
+                reader, _ = spec.stdout_reader(), out.seek(0)
+                while data := out.read(1 << 16):
+                    reader(data)
         if not messages.pid:
             said = b"".join(output).decode(errors="replace")
             raise SandboxError(f"a new interpreter did not start: {said}")
         exceeded = exceeded or ("threads" if messages.too_many_threads else None)
         result = RunResult(process.returncode, exceeded, messages.report, seconds, *output)
+        share = 0 if messages.clock_restarts else seconds / spec.limits.seconds
+        result = result._replace(time_share=share, thread_refused=messages.thread_refused)
         return scratch.checked(own, result)
 
     def _wait(

@@ -6,7 +6,8 @@ import sys
 _PACKAGE_PARENT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 # What the interpreter and compiled libraries may need in order to load and compute as usual.
 _INHERITED = (
-    "LD_LIBRARY_PATH DYLD_LIBRARY_PATH PYTHONHOME SYSTEMROOT TZ OPENBLAS_CORETYPE OPENBLAS_L2_SIZE"
+    "LD_LIBRARY_PATH DYLD_LIBRARY_PATH PYTHONHOME SYSTEMROOT TZ USERNAME "
+    "OPENBLAS_CORETYPE OPENBLAS_L2_SIZE"
 ).split()
 
 

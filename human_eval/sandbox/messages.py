@@ -11,7 +11,7 @@ _decode_short = functools.lru_cache(1000)(values.decode)  # most reports are one
 class MessageDecoder:
     def __init__(self) -> None:
         self.pid = self.clock_restarts = self.endless_line = 0
-        self.peer_exited = self.too_many_threads = False
+        self.peer_exited = self.too_many_threads = self.thread_refused = False
         self.report: object = None
         self._buffer = bytearray()
 
@@ -53,5 +53,6 @@ class MessageDecoder:
             self.clock_restarts += 1
         elif name == "expire" and type(value) is int and abs(value) < 1 << 63:
             self.endless_line = value
+        self.thread_refused |= name == "thread_refused"
         self.peer_exited |= name == "peer_exited"
         self.too_many_threads |= name == "too_many_threads"

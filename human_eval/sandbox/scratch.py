@@ -23,11 +23,6 @@ def checked(folder: str, result: RunResult) -> RunResult:
     return result._replace(exceeded="scratch") if is_over_limit(folder) else result
 
 
-def require_space(folder: str) -> None:
-    if __import__("shutil").disk_usage(folder).free < limits.MIB:
-        raise SandboxError(f"the disk that holds {folder} is full. Free some space, or set TMPDIR")
-
-
 def is_over_limit(folder: str, pid: int = 0) -> bool:
     """With `pid`, files that the process has deleted but keeps open count too."""
     size, entries, folders = _deleted_bytes(pid) if pid else 0, 0, [folder]

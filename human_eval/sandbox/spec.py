@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Optional, TypedDict
 
 from .inside import guard
 
-Limit = Literal["time", "memory", "threads", "scratch", "output"]
+Limit = Literal["time", "memory", "threads", "scratch", "output", "host_memory"]
 ATTEMPTS = 3  # for a run whose process is lost
 KILLED_FROM_OUTSIDE = {-9, -15, -1, -2}  # exit codes: SIGKILL, SIGTERM, SIGHUP and SIGINT
 
@@ -16,6 +16,10 @@ class SandboxError(Exception):
 
 class RetryableError(SandboxError):
     """A process was lost, and another attempt may succeed."""
+
+
+class ShortageError(SandboxError):
+    """The host denied a program something that its limits allow. It may have enough later."""
 
 
 class Program(NamedTuple):
@@ -61,6 +65,8 @@ class RunSpec(NamedTuple):
     stdin: Optional[bytes] = None  # with it, stdout is kept whole, and apart from stderr
     files: Mapping[str, bytes] = {}  # put in the program's folder, by relative path
     peer: Optional[Peer] = None
+    # Called for each attempt. What it returns gets stdout as it comes, and only the start is kept.
+    stdout_reader: Optional[Callable[[], Callable[[bytes], None]]] = None
 
 
 class RunResult(NamedTuple):
@@ -71,6 +77,9 @@ class RunResult(NamedTuple):
     stdout: bytes = b""
     stderr: bytes = b""
     endless_line: int = 0  # what the program gave `Channel.expire`
+    time_share: float = 0.0  # the most of its time limit that it used at a stretch
+    thread_refused: bool = False
+    filled_disk: bool = False  # it wrote about as much as the disk had room for
 
 
 def script(
@@ -91,6 +100,7 @@ class SandboxConfig(TypedDict):
     fork: bool
     import_path: list[str]
     prefix: str
+    user: tuple[object, ...]  # the user's entry in the password file, if there is one
     readable: list[str]
     hidden: list[str]  # never readable, even under a readable folder
     allowed: Protections  # the most of each that may be used

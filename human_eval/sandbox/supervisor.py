@@ -9,7 +9,7 @@ from math import inf
 from select import POLLIN, POLLOUT, poll
 from time import monotonic
 
-from . import affinity, limits, scratch
+from . import affinity, host, limits, scratch
 from .children import SIGKILL, Child
 from .clock import Clock, read_proc
 from .spec import KILLED_FROM_OUTSIDE, Limit, Limits, RetryableError, RunResult
@@ -17,14 +17,15 @@ from .spec import KILLED_FROM_OUTSIDE, Limit, Limits, RetryableError, RunResult
 _FIRST_WAIT = 0.01  # most programs are over by then, and are only read once they have ended
 _TICK = 0.02
 _FIRST_PROBE = 0.03  # seconds before the first SIGURG. Each later one waits 4 times as long
+_MOST_OF_THE_HOST = 0.7
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 class KilledError(RetryableError):
     """The program died of a signal that usually comes from outside."""
 
-    def __init__(self, exit_code: int) -> None:
-        self.exit_code = exit_code
+    def __init__(self, exit_code: int, peak_memory: int) -> None:
+        self.exit_code, self.peak_memory = exit_code, peak_memory
         super().__init__(f"a sample's process was killed by {signal.Signals(-exit_code).name}")
 
 
@@ -39,7 +40,7 @@ class Supervisor:
         self._owners: dict[int, Child] = {}
         self._clock: Clock | None = None
         self._exceeded: Limit | None = None
-        self._restarts = 0
+        self._restarts, self._restarted_at, self._longest = 0, 0.0, 0.0
         self._restart_clock(0.0)
 
     def run(self) -> RunResult:
@@ -92,7 +93,7 @@ class Supervisor:
         return more
 
     def _restart_clock(self, used: float) -> None:
-        self._restarted_at = used
+        self._longest, self._restarted_at = max(self._longest, used - self._restarted_at), used
         self._expires = used + self._limits.seconds
         self._expired = False
         self._next_probe = _FIRST_PROBE
@@ -156,6 +157,9 @@ class Supervisor:
         for child in self._children:
             if child.peak_memory > self._limits.memory:
                 return "memory"
+            # Before the kernel does, since some containers are then killed whole.
+            if child.peak_memory > _MOST_OF_THE_HOST * host.memory():
+                return "host_memory"
             if max(child.stdout.size, child.stderr.size) > limits.OUTPUT_BYTES:
                 return "output"
         return "threads" if self._reporter.messages.too_many_threads else None
@@ -168,13 +172,17 @@ class Supervisor:
         exit_code = (program if said.peer_exited else self._reporter).exit_code or 0
         if exceeded is None and said.report is None:
             if exit_code in KILLED_FROM_OUTSIDE:
-                raise KilledError(exit_code)
+                raise KilledError(exit_code, max(child.peak_memory for child in self._children))
             exceeded = "time" if self._expired and said.peer_exited else None
         cpu = sum(child.cpu for child in self._children)
         seconds = max(cpu, self._clock.used if self._clock else 0.0)
         stderr = b"" if program.stderr is program.stdout else bytes(program.stderr.data)
         stdout, line = bytes(program.stdout.data), program.messages.endless_line
-        return RunResult(exit_code, exceeded, said.report, seconds, stdout, stderr, line)
+        share = max(self._longest, seconds - self._restarted_at) / self._limits.seconds
+        refused = any(child.messages.thread_refused for child in self._children)
+        return RunResult(
+            exit_code, exceeded, said.report, seconds, stdout, stderr, line, share, refused
+        )
 
 
 def _resident(pid: int) -> int:

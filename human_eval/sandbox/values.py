@@ -1,7 +1,6 @@
 """Plain values as bytes, safe to decode when a sample wrote them.
 
-The core is None, bool, int, float, str, bytes, list, tuple and dict with str keys. Anything else
-is handed to the caller's hooks as a named, plain stand-in. Decoding runs no other code.
+They are None, bool, int, float, str, bytes, list, tuple, and dict with str keys.
 """
 
 from __future__ import annotations
@@ -17,9 +16,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    Describe = Callable[[Any], tuple[str, Any]]
-    Rebuild = Callable[[str, Any], Any]
-
 MAX_DEPTH = 200
 _SIZED = Struct("<cq")
 _FLOAT = Struct("<cd")
@@ -30,13 +26,13 @@ class Malformed(ValueError):
     """The bytes are not a value, or the value cannot be written."""
 
 
-def encode(value: object, describe: Describe | None = None) -> bytes:
+def encode(value: object) -> bytes:
     parts: list[bytes] = []
-    _write(value, parts.append, describe, 0)
+    _write(value, parts.append, 0)
     return b"".join(parts)
 
 
-def _write(value: Any, put: Callable[[bytes], None], describe: Describe | None, depth: int) -> None:
+def _write(value: Any, put: Callable[[bytes], None], depth: int) -> None:
     kind = type(value)
     if kind is int:
         if -(1 << 63) <= value < 1 << 63:
@@ -60,19 +56,17 @@ def _write(value: Any, put: Callable[[bytes], None], describe: Describe | None, 
             tag, items = b"l" if kind is list else b"t", value
         elif kind is dict and all(type(key) is str for key in value):
             tag, items = b"d", [part for pair in value.items() for part in pair]
-        elif describe is not None:
-            tag, items = b"x", describe(value)
         else:
             raise Malformed(f"a {kind.__name__} is not a plain value")
         put(_SIZED.pack(tag, len(items)))
         for item in items:
-            _write(item, put, describe, depth + 1)
+            _write(item, put, depth + 1)
 
 
-def decode(data: bytes, rebuild: Rebuild | None = None) -> Any:
+def decode(data: bytes) -> Any:
     """Raises Malformed, and nothing else, on bytes that `encode` could not have written."""
     try:
-        value, end = _read(data, 0, rebuild, 0)
+        value, end = _read(data, 0, 0)
     except (StructError, UnicodeDecodeError, RecursionError) as error:
         raise Malformed(str(error)) from None
     if end != len(data):
@@ -80,7 +74,7 @@ def decode(data: bytes, rebuild: Rebuild | None = None) -> Any:
     return value
 
 
-def _read(data: bytes, at: int, rebuild: Rebuild | None, depth: int) -> tuple[Any, int]:
+def _read(data: bytes, at: int, depth: int) -> tuple[Any, int]:
     tag, number = _SIZED.unpack_from(data, at)
     start = at + _SIZED.size
     if tag == b"i":
@@ -96,11 +90,11 @@ def _read(data: bytes, at: int, rebuild: Rebuild | None, depth: int) -> tuple[An
         if tag == b"s":
             return raw.decode("utf-8", "surrogatepass"), start + number
         return raw if tag == b"b" else int.from_bytes(raw, "little", signed=True), start + number
-    if tag not in b"ltdx" or depth >= MAX_DEPTH:
+    if tag not in b"ltd" or depth >= MAX_DEPTH:
         raise Malformed("unknown tag, or nested too deep")
     items = []
     for _ in range(number):
-        item, start = _read(data, start, rebuild, depth + 1)
+        item, start = _read(data, start, depth + 1)
         items.append(item)
     if tag == b"l":
         return items, start
@@ -108,11 +102,4 @@ def _read(data: bytes, at: int, rebuild: Rebuild | None, depth: int) -> tuple[An
         return tuple(items), start
     if number % 2 or any(type(name) is not str for name in items[::2]):
         raise Malformed("a name is not text")
-    if tag == b"d":
-        return dict(zip(items[::2], items[1::2])), start
-    if rebuild is None or number != 2:
-        raise Malformed("not a plain value")
-    try:
-        return rebuild(*items), start
-    except Exception as error:
-        raise Malformed(f"not a valid {items[0]}") from error
+    return dict(zip(items[::2], items[1::2])), start

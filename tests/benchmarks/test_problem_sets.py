@@ -46,9 +46,9 @@ def test_other_sets_columns_do_not_change_how_a_humaneval_row_is_read(official, 
 
 
 def test_a_row_from_pandas_and_evalpluss_longer_limit(official):
-    assert official.check({**MBPP, "test_list": numpy.array(["assert 1"] * 2)}, "").passed
+    assert official.check({**MBPP, "test_list": numpy.array(["assert halve(2)"] * 2)}, MBPP["code"])
     plus = {**PROBLEM, "test": "def assertion(out, exp, atol): pass\n" + PROBLEM["test"]}
-    assert [official._engine.job_for_problem(row, "").timeout for row in (PROBLEM, MBPP, plus)] == [
+    assert [official._engine.answer(row, "").job.timeout for row in (PROBLEM, MBPP, plus)] == [
         3,
         20,
         30,
@@ -64,7 +64,11 @@ def test_a_contest_row_that_lacks_a_key_is_not_graded_on_a_guess(official, key):
 def test_check_problems_lists_the_tasks_that_misbehave(problems):
     assert "0 of 3 tasks misbehave" in cli("check-problems", problems).stdout
     unsolved = {**PROBLEM, "task_id": "unsolved", "canonical_solution": WRONG}
-    lax = {**PROBLEM, "task_id": "lax", "test": "def check(candidate):\n    candidate(1)\n"}
+    lax = {
+        **PROBLEM,
+        "task_id": "lax",
+        "test": "def check(candidate):\n    assert candidate(1) != 3\n",
+    }
     lax["prompt"] = "def double(n):\n"
     done = cli("check-problems", write_rows("p", [PROBLEM, unsolved, lax]), status=1)
     assert done.stdout.splitlines() == [

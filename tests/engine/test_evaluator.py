@@ -69,7 +69,7 @@ def test_closing_cancels_the_calls_that_wait_and_ends_every_process():
         with Evaluator(timeout=600) as evaluator:
             waiting = pool.submit(evaluator.check, PROBLEM, SLEEPER)
             backend = backend_of(evaluator)
-            wait_until(lambda: backend.queue.unfinished)
+            wait_until(lambda: any(SLEEPER in x.job.code for x in list(backend.queue.unfinished)))
             workers = [worker.process.pid for worker in list(backend.workers)]
             family = [pid for worker in workers for pid in (worker, *descendants(worker))]
         assert isinstance(waiting.exception(60), CancelledError)

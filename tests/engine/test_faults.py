@@ -137,12 +137,13 @@ def sleeping_sample(evaluator):
 NAPPER = first("import time; open('asleep', 'w'); time.sleep(1.5)")
 
 
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
 @pytest.mark.parametrize("victim", [0, 1, 2], ids=["worker", "zygote", "sample"])
-def test_a_process_killed_from_outside_is_replaced_and_its_sample_rerun(victim):
+def test_a_process_killed_from_outside_is_replaced_and_its_sample_rerun(victim, sent):
     with Evaluator(n_workers=1) as evaluator:
         future = submit(evaluator, PROBLEM, NAPPER)
         pids = wait_until(lambda: sleeping_sample(evaluator))
-        os.kill(pids[victim], signal.SIGKILL)
+        os.kill(pids[victim], sent)
         assert future.result(60).result == "passed"
         assert not is_alive(pids[2])
 

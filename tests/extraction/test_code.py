@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from helpers import PROBLEM, RIGHT, fenced
+from helpers import PROBLEM, RIGHT, fenced, linux_only, script
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -119,3 +119,21 @@ pieces = [
 @given(st.lists(st.sampled_from(pieces) | st.text(max_size=5), max_size=12).map("".join))
 def test_any_reply_gives_a_program_that_holds_the_prompt(reply):
     assert PROBLEM["prompt"] in extract_code(reply, PROBLEM)
+
+
+@linux_only
+def test_nested_finally_blocks_exhaust_neither_the_caller_nor_a_worker():
+    lines = (
+        " " * n + line
+        for n in range(1, 19)
+        for line in ("try:", " if n: return 1", " if n: return 2", "finally:")
+    )
+    reply = "def double(n):\n" + "\n".join(lines) + "\n" + " " * 19 + "return 0\n"
+    done = script(f"""
+        from human_eval import CodeReward, extract_code
+        assert "finally" in extract_code({fenced(reply)!r}, {PROBLEM!r})
+        row = {{key: [value] * 2 for key, value in {PROBLEM!r}.items()}}
+        print(CodeReward(memory_limit="200MiB")(completions={[reply, RIGHT]!r}, **row))
+        print(int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) < 150_000)
+    """)
+    assert done.stdout == "[0.0, 1.0]\nTrue\n"

@@ -50,3 +50,19 @@ def test_the_reward_can_be_the_share_of_tests_passed(problems, judge):
     assert reward(completions=[fenced("print(4)")], **columns(STDIN, 1)) == [1 / 3]
     with pytest.raises(InputError, match="no tests and no 'task_id'"):
         reward(["x"], [RIGHT])
+
+
+@pytest.mark.parametrize("judge", ["strict", "official"])
+@pytest.mark.parametrize(
+    "expecting",
+    [
+        "try:\n        assert f(None) == 0\n    except TypeError:\n        pass",
+        "import unittest\n    with unittest.TestCase().assertRaises(TypeError):\n"
+        "        int(f(None))",
+    ],
+)
+def test_partial_credit_leaves_an_exception_to_the_test_that_expects_it(judge, expecting):
+    problem = {**PROBLEM, "test": f"def check(f):\n    assert f(4) == 8\n    {expecting}\n"}
+    reward = CodeReward(partial_credit=True, judge=judge)
+    completions = [RIGHT, "    return n + 1\n"]
+    assert reward([PROBLEM["prompt"]] * 2, completions, **columns(problem, 2)) == [1, 0.5]

@@ -102,6 +102,24 @@ def test_a_look_at_a_loop_does_not_leave_its_callees_traced(patient):
     assert patient.check(PROBLEM, function(code)).result == "passed"
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "h = Noted()\nwhile n < N:\n    n += 1\nh = None\nassert not Noted.alive",
+        "h = Noted()\ndef inner(n):\n    while n < N:\n        n += 1\n"
+        "inner(0)\nh = None\nassert not Noted.alive",
+        "before = locals()\nwhile n < N:\n    n += 1\nassert before['n'] == 0",
+    ],
+)
+def test_watching_a_loop_changes_nothing(patient, code):
+    noted = (
+        "import io\nclass Noted(io.StringIO):\n    alive = True\n"
+        "    def close(self): Noted.alive = False\nn = 0\n"
+    )
+    code = noted + code.replace(" N:", " 4_000_000:")
+    assert patient.check(PROBLEM, function(code)).result == "passed"
+
+
 def is_proved(body, at):
     """Run a program that ends, in this process, and start a look at its `at`th line event."""
     source = "def run():\n" + textwrap.indent(body, "    ")

@@ -78,7 +78,8 @@ def test_compare_pairs_the_tasks_and_names_what_else_differs():
         "they differ in time limit (3.0 and 5.0)",
     ]
     assert "within noise" in little["conclusion"] and "Only the 3 in both" in little["caveats"][0]
-    assert "does not record its data set" in cli("compare", "a", "b.jsonl").stdout
+    shutil.copyfile("b.jsonl", "copy")
+    assert "does not record its data set" in cli("compare", "a", "copy").stdout
 
 
 def test_runs_on_different_data_sets_are_refused(problems):

@@ -49,7 +49,8 @@ def results(problems):
 def test_the_folder_holds_the_summary_the_details_and_runnable_programs(results, official):
     summary = read_json("run/summary.json")
     assert [summary[key] for key in ("pass_at_1", "passed", "total")] == [1 / 3, 1, 3]
-    assert {"python": summary["python"], **summary["protections"]} == backend_of(official).host
+    host = {**backend_of(official).host, "environment": None}
+    assert {"python": summary["python"], **summary["protections"], "environment": None} == host
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", summary["run_at"])
     assert [row["kind"] for row in read_rows("run/details.jsonl")] == [
         "passed",

@@ -8,6 +8,7 @@ import os
 import re
 
 from ...errors import InputError, UsageError, require
+from ...judges.job import FileSpan
 from ...settings import TaskSettings
 from ..task import Benchmark, Task
 from .index import index
@@ -112,4 +113,7 @@ def load(settings: TaskSettings, path: str | None) -> Benchmark:
     standard = set(by_id if name != "livecodebench" or hashes == list(FILES.values()) else ())
     sha256 = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
     faults = {key: fault for fault, keys in _FAULTS.items() for key in keys.split()}
-    return Benchmark(name, tasks, paths, sha256, standard, faults, Leaderboard)
+    # A file that could not be read in place has a plain copy, which samples must not read either.
+    spans = (task.tests.attachment for task in found)
+    files = list(dict.fromkeys([*paths, *(x.path for x in spans if isinstance(x, FileSpan))]))
+    return Benchmark(name, tasks, files, sha256, standard, faults, Leaderboard)

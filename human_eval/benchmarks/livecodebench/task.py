@@ -13,6 +13,7 @@ from ...extraction.replies import Extracted, last_fenced
 from ...judges.contests import cases
 from ...judges.job import BadTestsError, Details, FileSpan, Tests
 from ...verdict import Verdict
+from .. import shapes
 from ..task import Facts, Task, digest
 from . import prompts
 from .feedback import feedback_of
@@ -58,6 +59,8 @@ class ContestTask(Task):
                 f"this is not a LiveCodeBench row ({type(error).__name__}: {error}). "
                 "See docs/livecodebench.md"
             ) from None
+        if reason := shapes.ignored_column(row, "private_test_cases", ""):
+            raise InputError(reason)
         self.fields = {key: str(row.get(key) or "") for key in DESCRIPTION}
         self.fields["question_id"] = self.id
         self.style = "functional" if self.fields["starter_code"] else "stdin"

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from decimal import Decimal
 from typing import Any
 
 WRONG, TIME_LIMIT, ERROR, NO_REPORT = -2, -3, -4, -5  # the official error codes
 _TOLERANCE = 1e-6
+_TOKEN = re.compile(r"(\s*)(\S+)")
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _REAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
@@ -30,10 +32,9 @@ def _decimals(line: str) -> list[Decimal] | None:
 
 def official_mismatch(printed: str, wanted: str) -> str:
     """What is wrong with `printed`, or an empty string."""
-    got, expected = _lines(printed), _lines(wanted)
-    if len(got) != len(expected):
+    if printed.strip().count("\n") != wanted.strip().count("\n"):
         return "Wrong answer: mismatched output length"
-    for index, (ours, theirs) in enumerate(zip(got, expected)):
+    for index, (ours, theirs) in enumerate(zip(_lines(printed), _lines(wanted))):
         if ours != theirs and (
             (numbers := _decimals(ours)) is None or numbers != _decimals(theirs)
         ):
@@ -57,15 +58,50 @@ def _same_token(got: str, wanted: str) -> bool:
     return abs(float(got)) < 1e26 and abs(Decimal(repr(float(got))) - int(wanted)) <= _TOLERANCE
 
 
-def same_output(printed: str, wanted: str) -> bool:
-    got, expected = _lines(printed), _lines(wanted)
-    if got == expected or len(got) != len(expected):
-        return got == expected
-    for ours, theirs in zip(got, expected):
-        tokens, wanted_tokens = ours.split(), theirs.split()
-        if len(tokens) != len(wanted_tokens) or not all(map(_same_token, tokens, wanted_tokens)):
-            return False
-    return True
+class OutputComparer:
+    """Compares output with `wanted` as it arrives, line by line and token by token."""
+
+    def __init__(self, wanted: str) -> None:
+        self._wanted, self._at, self._is_wrong = wanted.strip(), 0, False
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._rest = ""  # white space, and then a token that may not be whole
+        self._start = self._end = ""
+
+    def feed(self, data: bytes, final: bool = False) -> None:
+        text = self._decoder.decode(data, final)
+        self._start, self._end = (self._start + text[:301])[:301], (self._end + text[-150:])[-150:]
+        if self._is_wrong:
+            return
+        text = self._rest + text
+        unfinished = "" if final or not text or text[-1].isspace() else text.rsplit(None, 1)[-1]
+        whole = text[: len(text) - len(unfinished)].rstrip()
+        gap = text[len(whole) : len(text) - len(unfinished)]
+        # Only the number of line ends in it counts, and only up to two more than could be right.
+        self._rest = ("\n" * min(gap.count("\n"), len(self._wanted) + 2) or gap[:1]) + unfinished
+        self._is_wrong = len(unfinished) > len(self._wanted) + 1000 or not self._takes(whole)
+
+    def _takes(self, text: str) -> bool:
+        wanted, text = self._wanted, text if self._at else text.lstrip()
+        end = self._at + len(text)
+        if not text or (wanted.startswith(text, self._at) and not wanted[end : end + 1].strip()):
+            self._at = end
+            return True
+        for got in _TOKEN.finditer(text):
+            match = _TOKEN.match(wanted, self._at)
+            if not match or got[1].count("\n") != match[1].count("\n"):
+                return False
+            if not _same_token(got[2], match[2]):
+                return False
+            self._at = match.end()
+        return True
+
+    def is_right(self) -> bool:
+        """Call it once the output has ended."""
+        self.feed(b"", final=True)
+        return not self._is_wrong and self._at == len(self._wanted)
+
+    def shown(self) -> str:
+        return shorten(self._start if len(self._start) <= 300 else self._start + self._end)
 
 
 def same_value(got: Any, wanted: Any) -> bool:

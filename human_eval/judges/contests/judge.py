@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Callable
 from math import inf
 from types import CodeType
 from typing import Any, TypedDict, cast
 
-from ...sandbox.spec import Limits, Profile, Program, RunResult, RunSpec
+from ...sandbox.spec import Limits, Profile, Program, RunSpec
 from .. import compiling
 from ..job import BadTestsError, Details, Job, Outcome
 from ..judge import PASSED, WRONG_ANSWER, Judge, report_of
@@ -50,7 +51,7 @@ class ContestJudge(Judge):
 
     def _check(self, job: Job) -> Outcome:
         source, name = job.code, self._payload["function"]
-        in_child = job.compile_in_child or len(source) > compiling.MAX_SOURCE
+        in_child = job.compile_in_child or compiling.is_risky(source)
         if not job.strict and not in_child:
             source = compiling.with_cpu_limit(lambda code: as_graded(code, name), source)
         program = source if in_child else compiling.compiled(source)
@@ -93,17 +94,11 @@ class ContestJudge(Judge):
         return outcome
 
     def _by_contest_rules(self, job: Job, program: CodeType | str, pairs: Pairs) -> Outcome:
-        name, limits = self._payload["function"], Limits(job.timeout, job.memory_limit)
         results: list[object] = []
-        first, seconds = None, 0.0
+        first, seconds, is_near = None, 0.0, False
         for index, (given, wanted) in enumerate(pairs):
-            values = [(job.code, program, name, given if name else None)]
-            stdin = b"" if name else given.encode("utf-8", "replace")
-            run = self.sandbox.run(
-                RunSpec(_program("inside", job), values, limits, _CONTEST, stdin)
-            )
-            outcome, metadata = self._compare(job, run, wanted)
-            seconds += run.seconds
+            outcome, metadata = self._run_test(job, program, given, wanted)
+            seconds, is_near = seconds + outcome.seconds, is_near or "near_limit" in outcome.details
             results.append(metadata.get("error_code", True))
             if metadata and first is None:
                 first = outcome
@@ -113,11 +108,27 @@ class ContestJudge(Judge):
                 break
         outcome = first or Outcome("passed", "passed", 0, {"metadata": {"execution time": seconds}})
         outcome.details["results"] = results
+        if is_near and first is None:
+            outcome.details["near_limit"] = True
         return outcome._replace(seconds=round(seconds, 6))
 
-    def _compare(self, job: Job, run: RunResult, wanted: str) -> tuple[Outcome, Details]:
+    def _run_test(
+        self, job: Job, program: CodeType | str, given: str, wanted: str
+    ) -> tuple[Outcome, Details]:
         """One test's outcome, and the official metadata if it failed."""
-        name, report = self._payload["function"], report_of(run)
+        name, comparers = self._payload["function"], []
+
+        def new_reader() -> Callable[[bytes], None]:
+            comparers.append(answers.OutputComparer("" if name else wanted))
+            return comparers[-1].feed
+
+        values = [(job.code, program, name, given if name else None)]
+        limits, stdin = Limits(job.timeout, job.memory_limit), "" if name else given
+        spec = RunSpec(
+            _program("inside", job), values, limits, _CONTEST, stdin.encode("utf-8", "replace")
+        )
+        run = self.sandbox.run(spec._replace(stdout_reader=new_reader))
+        report = report_of(run)
         if report is None or report[1] == "passed":
             report = None if run.exit_code else report if name else PASSED
         outcome = self.outcome(job, run, report)
@@ -131,12 +142,11 @@ class ContestJudge(Judge):
             answer = cast(Any, run.report)[2].get("value", b"")
             is_right = answers.same_value(answer, json.loads(wanted))
         else:
-            answer = run.stdout.decode("utf-8", "replace")
-            is_right = answers.same_output(answer, wanted)
+            is_right, answer = comparers[-1].is_right(), comparers[-1].shown()
         if is_right:
             return outcome, {}
         try:
-            shown = shorten(answer)
+            shown = shorten(answer) if name else answer
         except ValueError:  # an integer of too many digits
             shown = "<too large to show>"
         metadata = {"output": shown, "error_code": WRONG, "error_message": "Wrong Answer"}

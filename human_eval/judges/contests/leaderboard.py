@@ -6,10 +6,13 @@ All tests run in this one process. docs/livecodebench.md lists the quirks.
 from __future__ import annotations
 
 import builtins
+import contextlib
 import io
 import json
 import sys
-from time import perf_counter
+import threading
+import time
+from time import perf_counter, process_time, sleep, thread_time
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -37,6 +40,7 @@ def prepare() -> None:
     starred = "".join(f"from {name} import *\n" for name in [*_MODULES, "builtins", "typing"])
     vars(module)["__builtins__"] = vars(builtins)
     exec(starred + "import " + ", ".join(_MODULES), vars(module))
+    vars(time)["sleep"] = _Threads.sleep
     sys.setrecursionlimit(50_000)
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(DIGITS)
@@ -90,6 +94,41 @@ class _Stdout(io.StringIO):
         pass
 
 
+class _Threads:
+    """Those that a program starts during one test.
+
+    The grader does not wait for them, so it passes one that ends within the interpreter's switch
+    interval, which load can shorten. Here they get a fixed allowance of CPU time and sleep.
+    """
+
+    ALLOWANCE = 0.05
+    slept = 0.0
+
+    def __init__(self) -> None:
+        self._earlier, self._before = threading.enumerate(), self._used()
+
+    @staticmethod
+    def sleep(seconds: float) -> None:
+        if threading.current_thread() is not threading.main_thread():
+            _Threads.slept += seconds
+        sleep(seconds)
+
+    def _used(self) -> float:
+        return process_time() - thread_time() + self.slept
+
+    def wait(self) -> None:
+        for thread in threading.enumerate():
+            is_idle = isinstance(thread, threading.Timer) or "ThreadPool" in thread.name
+            used, idle_since = self._used(), perf_counter()
+            while thread.is_alive() and not is_idle and thread not in self._earlier:
+                if self._used() - self._before > self.ALLOWANCE:
+                    return
+                thread.join(0.002)
+                if self._used() > used + 0.001:
+                    used, idle_since = self._used(), perf_counter()
+                is_idle = perf_counter() > idle_since + 1  # it waits for something that never comes
+
+
 def _call_with_input(function: Any, text: str) -> str:
     real_in: Any = sys.stdin
     real_out, real_open = sys.stdout, builtins.open
@@ -100,10 +139,11 @@ def _call_with_input(function: Any, text: str) -> str:
     real_in.readline = lambda *size: next(lines)
     builtins.open = lambda *args, **kwargs: io.StringIO(text)  # type: ignore[assignment]
     sys.stdin, sys.stdout = stand_in, captured
+    threads = _Threads()
     try:
-        function()
-    except SystemExit:
-        pass
+        with contextlib.suppress(SystemExit):
+            function()
+        threads.wait()
     finally:
         sys.stdin, sys.stdout, builtins.open = real_in, real_out, real_open
     return captured.getvalue()

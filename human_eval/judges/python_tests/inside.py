@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 # Frames below the program in the reference. They count towards the recursion limit.
 _REFERENCE_DEPTH = 15
 
-_output = guard.WriteOnlyStringIO()
+STREAM = guard.WriteOnlyStringIO()  # all three standard streams, as in the reference
 
 
 def prepare() -> None:
-    sys.stdin = sys.stdout = sys.stderr = _output
+    sys.stdin = sys.stdout = sys.stderr = STREAM
 
 
 def rehearse() -> None:
@@ -47,7 +47,7 @@ def run(channel: Channel) -> None:
             exec(*(code, namespace))
 
     result, kind, details = run_and_report(program, namespace, recording)
-    printed = output()
+    printed = _printed()
     if len(printed) > limits.OUTPUT_BYTES and kind == "passed":
         result, kind = f"failed: output limit of {limits.OUTPUT_BYTES >> 20} MiB exceeded", "limit"
     if capture and printed:
@@ -60,9 +60,9 @@ def new_namespace() -> dict[str, Any]:
     return {"__builtins__": vars(builtins)}
 
 
-def output() -> str:
+def _printed() -> str:
     try:
-        return _output.getvalue()
+        return STREAM.getvalue()
     except (ValueError, MemoryError):  # closed, or too large to copy
         return ""
 
@@ -77,7 +77,7 @@ def run_and_report(
         recorder = namespace[NAME] = Recorder()
     raised = None
     try:
-        call_at_reference_depth(program)
+        _call_at_reference_depth(program)
         alarm.disarm()
     except BaseException as error:
         alarm.disarm()
@@ -89,9 +89,10 @@ def run_and_report(
     return result, kind, {**details, **recorder.details(raised)}
 
 
-def call_at_reference_depth(function: Callable[[], None], frames: int = 1) -> None:
-    """Leave the program, which is `frames` calls away, the reference's room for recursion."""
+def _call_at_reference_depth(function: Callable[[], None]) -> None:
+    """Leave the program the reference's room for recursion."""
     frame: Any = sys._getframe()
+    frames = 1
     while frame:
         frame, frames = frame.f_back, frames + 1
     _descend(function, _REFERENCE_DEPTH - frames)

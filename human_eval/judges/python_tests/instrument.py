@@ -46,6 +46,16 @@ class _Count(_Rewriter):
         is_test = self.calls_subject(node) and not self.is_subject_call(node.value)
         return self._counted(node) if is_test else node
 
+    def visit_Try(self, node: ast.Try) -> Any:
+        """A statement that catches exceptions is one test, so that it still gets them."""
+        is_test = any(isinstance(x, ast.Assert) or self.is_subject_call(x) for x in ast.walk(node))
+        return self._counted(node) if node.handlers and is_test else self.generic_visit(node)
+
+    def visit_With(self, node: ast.With) -> Any:
+        managers = " ".join(ast.unparse(item) for item in node.items).lower()
+        catches = "raises" in managers or "suppress" in managers
+        return self._counted(node) if catches else self.generic_visit(node)
+
     def _counted(self, node: ast.stmt) -> ast.stmt:
         item = ast.withitem(ast.Name(NAME, ast.Load()))
         return ast.copy_location(ast.With([item], [node]), node)

@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 import functools
+import re
 from opcode import opmap
 from types import CodeType
-from typing import TypedDict, cast
+from typing import TYPE_CHECKING, TypedDict, Union, cast
 
 from ...sandbox.spec import Limits, Peer, Program, RunSpec, Sandbox
 from .. import compiling
 from ..job import Job, Mode, Outcome, Tests, UnsupportedTestsError
 from ..judge import Judge, report_of
 
+if TYPE_CHECKING:
+    from ..strict.analysis import Plan
+
 _GRACE = 1.0  # the seconds that the reference leaves to a program that caught its time-out
+_CATCHES = re.compile(r"\b(?:except|with)\b|[Rr]aises")
 _FUTURE_FLAGS = 0x1FE0000
 _COMMON = "typing math random re collections itertools functools string copy heapq".split()
-_OFFICIAL, _STRICT = "human_eval.judges.python_tests.inside", "human_eval.judges.strict.inside"
+_OFFICIAL, _STRICT = "human_eval.judges.python_tests.inside", "human_eval.judges.strict"
+_STRICT_SLOWDOWN = 5  # the official run has applied the real limit, and calls cost more here
+
+Compiled = Union[CodeType, str, Outcome]  # code, source for the child to compile, or a syntax error
 
 
 class Payload(TypedDict):
     source: str  # what follows the program
-    setup: str  # what the strict judge runs for itself before that, such as the prompt's helpers
+    setup: str  # the prompt, of which the strict judge runs what it can before the tests
     names: list[str]  # what the tests take from the program
+    functions: list[str]  # those of them that are known not to be classes
 
 
 class PythonTestsJudge(Judge):
@@ -33,51 +42,77 @@ class PythonTestsJudge(Judge):
         self._compiled: dict[Mode, CodeType | None] = {}
 
     def check(self, job: Job) -> Outcome:
-        head, recording = job.code + "\n", job.mode != "test"
-        in_child = job.compile_in_child or len(head) > compiling.MAX_SOURCE
+        head = job.code + "\n"
+        in_child = job.compile_in_child or compiling.is_risky(head)
         program = head if in_child else compiling.compiled(head)
-        watched = head if "while" in head else ""
-        preload = max(_likely_imports(head), self._preload, key=len)
-        strict = job.strict and job.mode != "explain"
-        tests = self._code(job.mode, head)
-        limits = Limits(job.timeout, job.memory_limit, _GRACE)
+        outcome = self._by_official_rules(job, head, program)
+        if job.mode == "count" and outcome.kind != "passed" and _CATCHES.search(self._source):
+            # Counting carries on after an exception, which the tests may have meant to catch.
+            plain = self._by_official_rules(job._replace(mode="test"), head, program)
+            job, outcome = (
+                (job._replace(mode="test"), plain) if plain.kind == "passed" else (job, outcome)
+            )
+        earned = outcome.kind == "passed" or outcome.details.get("tests_passed")
+        if not (job.strict and job.mode != "explain" and earned):
+            return outcome
+        if isinstance(program, Outcome):
+            return program  # it ran on into the tests, as an open string does
+        return self._confirmed(job, head, program, outcome)
 
+    def _by_official_rules(self, job: Job, head: str, program: Compiled) -> Outcome:
+        watched, recording = head if "while" in head else "", job.mode != "test"
+        tests = self._code(job.mode, head)
         if isinstance(program, Outcome):
             # An open bracket or string runs on into the tests, and the message says so.
-            whole = self._whole(head)
-            if isinstance(whole, Outcome):
+            if isinstance(whole := self._whole(head), Outcome):
                 return whole
-            if strict:
-                return program
             watched, parts, recording = "", [whole], False
-        elif strict:
-            if tests is None:
-                raise UnsupportedTestsError("its tests do not compile by themselves")
-            peer = Peer(
-                Program(_STRICT, "run_tests", preload),
-                [(self._setup, self._payload["names"], tests, recording)],
-            )
-            sample = Program(_STRICT, "run_program", preload), [(watched, program, job.capture)]
-            return self._run(job, RunSpec(*sample, limits, peer=peer))
         elif tests is not None and (recording or self._can_run_apart(program)):
             parts = [program, tests]
         else:
-            whole = head + self._source if in_child else self._whole(head)
+            whole = head + self._source if isinstance(program, str) else self._whole(head)
             if isinstance(whole, Outcome):
                 return whole
             watched, parts, recording = watched and head + self._source, [whole], False
         given = watched, parts, recording, job.capture
-        return self._run(job, RunSpec(Program(_OFFICIAL, "run", preload), [given], limits))
-
-    def _run(self, job: Job, spec: RunSpec) -> Outcome:
-        run = self.sandbox.run(spec)
-        if spec.peer is not None and isinstance(run.report, str):
-            raise UnsupportedTestsError(run.report)
+        limits = Limits(job.timeout, job.memory_limit, _GRACE)
+        run = self.sandbox.run(RunSpec(self._program(_OFFICIAL, head), [given], limits))
         return self.outcome(job, run, report_of(run))
 
-    def _whole(self, head: str) -> CodeType | str | Outcome:
+    def _confirmed(
+        self, job: Job, head: str, program: CodeType | str, official: Outcome
+    ) -> Outcome:
+        """`official`, if the program earns as much when it is kept apart from the tests."""
+        from ..strict import analysis
+
+        if (tests := self._code(job.mode, head)) is None:
+            raise UnsupportedTestsError("its tests do not compile by themselves")
+        text, setup, plan = self._strict_setup
+        given = setup, tests, {**plan, "timeout": job.timeout}, job.mode != "test"
+        spec = RunSpec(
+            self._program(_STRICT + ".program", head),
+            [(head if "while" in head else "", program)],
+            Limits(_STRICT_SLOWDOWN * job.timeout, job.memory_limit, _GRACE),
+            peer=Peer(self._program(_STRICT + ".tests", head), [given]),
+        )
+        run = self.sandbox.run(spec)
+        strict = self.outcome(job, run, report_of(run))
+        counted, confirmed = (each.details.get("tests_passed", 0) for each in (official, strict))
+        if strict.kind == "passed" or (official.kind != "passed" and confirmed >= counted):
+            return official
+        sources = self._payload["setup"], text, self._source
+        reason = run.report if isinstance(run.report, str) else None
+        if reason := reason or analysis.obstacle(*sources, plan["names"], strict.result):
+            raise UnsupportedTestsError(reason)
+        printed = {key: official.details[key] for key in official.details.keys() & {"stdout"}}
+        return strict._replace(details={**strict.details, **printed})
+
+    def _program(self, module: str, head: str) -> Program:
+        return Program(module, preload=max(_likely_imports(head), self._preload, key=len))
+
+    def _whole(self, head: str) -> Compiled:
         source = head + self._source
-        return source if len(source) > compiling.MAX_SOURCE else compiling.compiled(source)
+        return source if compiling.is_risky(source) else compiling.compiled(source)
 
     def _can_run_apart(self, program: CodeType | str) -> bool:
         """Whether running the program and then the tests is the same as running one text."""
@@ -104,8 +139,13 @@ class PythonTestsJudge(Judge):
         return self._compiled[mode]
 
     @functools.cached_property
-    def _setup(self) -> CodeType:
-        return compiling.to_code(compiling.runnable_part(self._payload["setup"]))
+    def _strict_setup(self) -> tuple[str, CodeType, Plan]:
+        from ..strict import analysis
+
+        prompt = self._payload["setup"]
+        text = compiling.runnable_part(prompt)
+        plan = analysis.plan(prompt, text, self._payload["names"], self._payload["functions"])
+        return text, compiling.to_code(text), plan
 
 
 def _likely_imports(source: str) -> tuple[str, ...]:

@@ -1,1 +1,14 @@
-"""The strict judge of Python tests: the program and the tests run in separate processes."""
+"""The strict judge of Python tests: the program and the tests run in separate processes.
+
+It runs only after the official judge has passed a program, so its one question is whether the
+program really gave those answers. The program never sees the tests, and never decides a comparison.
+
+  connection.py   requests and replies between the two processes
+  graph.py        data is copied, and the copies are kept equal while both sides hold them
+  copying.py      how each type of data is taken apart and rebuilt
+  proxies.py      anything else stays where it is, and the other side gets a proxy
+  program.py      the program's process
+  tests.py        the tests' process, which trusts nothing that it receives
+  comparing.py    what an operator on a proxy means there
+  analysis.py     in the worker: what the tests need, and whether they can be judged this way
+"""

@@ -29,8 +29,13 @@ def install() -> None:
     signal.signal(signal.SIGALRM, raise_timeout)
     signal.signal(signal.SIGXCPU, _time_is_up)
     signal.signal(signal.SIGURG, _probe)
-    # An interrupt from outside must end the process, and not count as the sample's exception.
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+
+
+def die_of_interrupt() -> None:
+    """So that the supervisor runs the program again, as it does after any signal from outside."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGINT)
 
 
 def arm() -> None:

@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+started: list[Channel] = []  # this process's own, once its clock has started
+
 
 def message(name: str, value: object = None) -> bytes:
     """The bytes that `MessageDecoder` reads. Common ones can be made before the fork."""
@@ -35,6 +37,7 @@ class Channel:
     def start(self) -> None:
         """Start the clock. Call it before any untrusted code, so that the pid can be believed."""
         write_all(self._sink, getpid().to_bytes(4, "little"))
+        started[:] = [self]
         self._arm()
 
     def restart_clock(self) -> None:

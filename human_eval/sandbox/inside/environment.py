@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import site
 import sys
 
 from .. import limits
-from . import guard, imports
+from . import channel, guard, imports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ def prepare(config: SandboxConfig, scratch: str, request: Any, confined: bool) -
     os.chdir(scratch)
     for name in ("HOME", "TMPDIR"):
         os.environ[name] = scratch
+    _note_refused_threads()
+    if config.get("user"):
+        _name_the_user(config["user"])
     module = __import__(module_name, fromlist=["run"])
     sys.path[:] = config["import_path"]
     sys.prefix = sys.exec_prefix = config["prefix"]
@@ -44,6 +48,35 @@ def prepare(config: SandboxConfig, scratch: str, request: Any, confined: bool) -
         module.prepare()
     sys.dont_write_bytecode = True
     return module, getattr(module, function)
+
+
+def _name_the_user(entry: Any) -> None:
+    """The password file cannot be read, so the user's own entry is given from memory."""
+    import pwd
+
+    own, by_id, by_name = pwd.struct_passwd(entry), pwd.getpwuid, pwd.getpwnam
+    os.environ.update(USER=own.pw_name, LOGNAME=own.pw_name)
+    vars(pwd).update(
+        getpwuid=lambda uid: own if uid == own.pw_uid else by_id(uid),
+        getpwnam=lambda name: own if name == own.pw_name else by_name(name),
+    )
+
+
+def _note_refused_threads() -> None:
+    """A program may catch the error, and the supervisor must still know that the host refused."""
+
+    def noting(start: Any) -> Any:
+        def start_thread(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return start(*args, **kwargs)
+            except RuntimeError:
+                channel.started[-1].send("thread_refused")
+                raise
+
+        return start_thread
+
+    for name in vars(_thread).keys() & {"start_new_thread", "start_joinable_thread"}:
+        setattr(_thread, name, noting(getattr(_thread, name)))
 
 
 def _set_limits(**values: int) -> None:

@@ -1,11 +1,14 @@
 """One sample in an interpreter of its own, for systems with no fork and no SIGALRM."""
 
+from __future__ import annotations
+
 import faulthandler
 import os
 import signal
 import sys
 from _thread import get_ident, start_new_thread
 from time import monotonic, sleep
+from types import FrameType
 
 from . import alarm, environment
 from .channel import Channel
@@ -18,8 +21,13 @@ class _TimedChannel(Channel):
 
     def keep_time(self, timeout: float) -> None:
         self._timeout, self._deadline = timeout, float("inf")
-        signal.signal(signal.SIGINT, alarm.raise_timeout)
+        self._is_due = False
+        signal.signal(signal.SIGINT, self._on_signal)
         start_new_thread(self._watch, (get_ident(),))
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        is_due, self._is_due = self._is_due, False
+        (alarm.raise_timeout if is_due else signal.default_int_handler)(number, frame)
 
     def _arm(self) -> None:
         alarm.armed = True
@@ -29,7 +37,7 @@ class _TimedChannel(Channel):
         while True:
             sleep(min(0.02, max(self._deadline - monotonic(), 0)))
             if monotonic() >= self._deadline:
-                self._deadline = float("inf")
+                self._deadline, self._is_due = float("inf"), True
                 if sys.platform == "win32":
                     signal.raise_signal(signal.SIGINT)
                 else:

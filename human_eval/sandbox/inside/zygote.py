@@ -29,8 +29,10 @@ def main() -> None:
     protections, confine, confine_child = _plan_confinement(config, scratch)
     while (request := wire.receive(0)) is None:  # a probe
         if not os.fork():
+            libraries = _library_entries(config)
             confine()
-            wire.write_all(0, wire.pack(protections))
+            unreadable = next((path for path in libraries if not _can_read(path)), "")
+            wire.write_all(0, wire.pack((protections, unreadable)))
             _exit(0)
         if os.wait()[1]:
             _exit(1)
@@ -58,8 +60,28 @@ def main() -> None:
         sys.modules["resource"] = guarded
         confine_child()
         run(_receive_descriptors(control))
+    except KeyboardInterrupt:
+        alarm.die_of_interrupt()
     finally:
         _exit(0)
+
+
+def _library_entries(config: SandboxConfig) -> list[str]:
+    """The folders that programs import from and what is in them, as far as they can be read now."""
+    found = []
+    for folder in filter(_can_read, config["import_path"]):
+        entries = os.scandir(folder) if os.path.isdir(folder) else ()
+        found += [folder, *(x.path for x in entries if not x.is_symlink() and _can_read(x.path))]
+    hidden = tuple(path + os.sep for path in config["hidden"])
+    return [path for path in found if not (path + os.sep).startswith(hidden)]
+
+
+def _can_read(path: str) -> bool:
+    try:
+        close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except OSError:
+        return False
+    return True
 
 
 def _cheapest_fork() -> Callable[[], int]:

@@ -1,0 +1,73 @@
+"""Signs that a row with Python tests means something other than what would be run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_ABOUT_TESTS = re.compile("test|assert|check|cases")
+_ABOUT_SETUP = re.compile("setup|set_up|import|preamble|fixture")
+# Tests that a set shows to the model, or holds besides those that its own harness runs.
+_NOT_FOR_SCORING = re.compile(
+    "public|example|visible|sample|challenge|^test_list$|^source|_file$|contest"
+)
+_LOOKS_LIKE_TESTS = re.compile(r"\bassert|^\s*\[\s*[\[{\"]|^\s*\{\s*\"inputs?\"|^[\w+/=]{100}")
+_CODE_START = re.compile(
+    r"""\s*(?:(?:async )?def |class \w+[(:]|import \w+\s*$|from [\w.]+ import |[@#]|\"{3}|'{3})""",
+    re.M,
+)
+_TEST = re.compile(
+    r"^[ \t]*(?:async )?def (test\w*)\((?!self)|^[ \t]*class (Test\w*|\w+(?=\(.*TestCase))", re.M
+)
+_FINDS_TESTS = re.compile(r"unittest\.main\(|pytest\.main\(|globals\(\)|locals\(\)|TestLoader")
+
+
+def _text(value: Any) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value  # pandas gives arrays
+    if isinstance(value, (list, tuple)) and all(isinstance(each, str) for each in value):
+        return "\n".join(value)
+    if isinstance(value, (list, tuple, dict)):
+        return f"[{value!r}]".replace("[(", "[[")
+    return value if isinstance(value, str) else ""
+
+
+def ignored_column(row: Mapping[str, Any], used: str, program: str) -> str | None:
+    """Why a column outside `used` would change the verdicts, if `program` is all that runs."""
+    for key, value in row.items():
+        name = str(key).lower()
+        if key in used.split() or not (text := _text(value).strip()):
+            continue
+        if re.fullmatch("(programming_)?lang(uage)?", name) and not re.match(
+            "py|en|zh|english", text.lower()
+        ):
+            return f"its {key!r} is {text[:30]!r}, and only Python can be judged"
+        if name in ("suffix", "postfix", "right_context"):
+            return f"its {key!r} would not follow the completion. Put it at the start of the test"
+        if _NOT_FOR_SCORING.search(name):
+            continue
+        is_test = _ABOUT_TESTS.search(name) and _LOOKS_LIKE_TESTS.search(text)
+        is_setup = _ABOUT_SETUP.search(name) and re.search(r"\bimport |=", text)
+        if (is_test or is_setup) and not all(x.strip() in program for x in text.split("\n")):
+            return f"its {key!r} would not be run. Move it into the test, or remove the column"
+    return None
+
+
+def uncalled_test(test: str) -> str | None:
+    """Why some of the tests in `test` would never run, if so."""
+    if re.search(r"^async def check\(", test, re.M) and not re.search(r"run\w*\(\s*check\(", test):
+        return (
+            "its `check` is a coroutine, which nothing awaits. Call asyncio.run in a plain `check`"
+        )
+    for name in (a or b for a, b in _TEST.findall(test)):
+        if len(re.findall(rf"\b{name}\b", test)) == 1 and not _FINDS_TESTS.search(test):
+            return f"its test defines {name} and never runs it. Call it, or write bare assertions"
+    return None
+
+
+def is_prose(prompt: str) -> bool:
+    from ..judges.compiling import runnable_part
+
+    if not prompt.strip() or _CODE_START.match(prompt):
+        return False
+    return not runnable_part(prompt).strip()

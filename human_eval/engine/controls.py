@@ -1,0 +1,80 @@
+"""Try a task before its verdicts are believed: its solution must pass, and an empty answer fail."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from ..benchmarks.task import Task
+from ..errors import InputError, note
+from ..verdict import Verdict
+
+# An empty answer fails with one of these once the tests have reached it.
+_REACHED = "AssertionError", "AttributeError", "TypeError", "NameError"
+
+
+class Finding(NamedTuple):
+    complaints: list[str] = []
+    passes_anything: bool = False
+    fails_anything: Verdict | None = None  # how the tests fail before they reach any answer
+
+
+class Controls:
+    """One task's. They start at once, and any thread may wait for them."""
+
+    def __init__(self, task: Task, submit: Callable[[str], Future[Verdict]]) -> None:
+        self.origin, self._lock, self._is_noted = task.tests.origin, threading.Lock(), False
+        solution = None if task.solution is None else submit(task.solution)
+        empty = submit(task.empty_answer())
+        self._finding: Finding | Callable[[], Finding] = lambda: _finding(
+            task, solution.result() if solution else None, empty.result(), submit
+        )
+
+    def finding(self) -> Finding:
+        """Raises what a sample would, if there is no verdict on a control."""
+        with self._lock:
+            if callable(self._finding):
+                self._finding = self._finding()
+            return self._finding
+
+    def vet(self, verdict: Verdict, refuse: bool = True) -> Verdict:
+        """`verdict`, unless it comes from tests that did not run. Other findings get a note."""
+        found = self.finding()
+        is_void = found.passes_anything or _is_same_failure(verdict, found.fails_anything)
+        if is_void and refuse:
+            raise InputError(f"{self.origin}: {found.complaints[-1]}. Mend its tests")
+        if found.complaints and not self._is_noted:
+            self._is_noted = True
+            note(f"{self.origin} misbehaves: {'; '.join(found.complaints)}")
+        return verdict
+
+
+def _finding(
+    task: Task, solution: Verdict | None, empty: Verdict, submit: Callable[[str], Future[Verdict]]
+) -> Finding:
+    complaints = []
+    if solution is not None and not solution.passed:
+        complaints.append(f"its own solution: {solution.result[:300]}")
+    if empty.passed:
+        if not task.compares or submit(task.empty_answer(raises=True)).result().passed:
+            return Finding([*complaints, "its tests pass any answer"], passes_anything=True)
+        return Finding([*complaints, "an empty answer passes"])
+    is_suspect = (
+        empty.kind in ("syntax", "exception") and empty.details.get("error") not in _REACHED
+    )
+    if solution is not None:
+        is_suspect = empty.kind != "wrong_answer" and _is_same_failure(solution, empty)
+    if is_suspect and _is_same_failure(submit(task.empty_answer(raises=True)).result(), empty):
+        complaint = f"its tests end before they try the answer ({empty.result[:300]})"
+        return Finding([*complaints, complaint], fails_anything=empty)
+    return Finding(complaints)
+
+
+def _is_same_failure(one: Verdict, other: Verdict | None) -> bool:
+    def cause(verdict: Verdict) -> tuple[str, str]:
+        return verdict.kind, re.sub(r"line \d+|0x[0-9a-f]+", "", verdict.result)
+
+    return other is not None and not one.passed and cause(one) == cause(other)

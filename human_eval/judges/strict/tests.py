@@ -1,0 +1,256 @@
+"""The tests' process. It holds the verdict, and trusts nothing that the program's process sends."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import sys
+from os import _exit
+from time import process_time
+
+from ...sandbox import REAL_BUILTINS, limits
+from ...sandbox.inside import alarm
+from ...sandbox.values import decode
+from ...sandbox.wire import PEER, pack, read_exactly, read_size, write_all
+from ..inside import TOO_LARGE_A_VALUE, finish
+from ..python_tests import inside as official
+from . import comparing, copying, proxies
+from .connection import CONSTANTS, IS_HEAP_TYPE, OPERATIONS, Connection
+
+__builtins__ = REAL_BUILTINS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from ...sandbox.inside.channel import Channel
+    from .analysis import Plan
+    from .graph import Node
+
+prepare, rehearse = official.prepare, official.rehearse
+# Where tests rely on the program to import one of these, they get the real one.
+_MODULES = "math cmath re collections itertools functools operator heapq string random json sys os"
+_IMPORTS = {**{name: name for name in _MODULES.split()}, "np": "numpy", "numpy": "numpy"}
+# On an answer, these would let the program decide whether it is the expected one.
+_PREDICATES = {"startswith", "endswith", "issubset", "issuperset", "isdisjoint", "equals"}
+_MODULE, _FUNCTION = type(sys), type(finish)
+
+
+class _Builtins(dict):  # type: ignore[type-arg]
+    """The last place where the tests look for a name. What is not here may be the program's."""
+
+    def __missing__(self, name: str) -> Any:
+        if name in _IMPORTS:
+            return __import__(_IMPORTS[name])
+        if name == "isclose":
+            return __import__("math").isclose
+        if name[:2] == "__":
+            raise KeyError(name)
+        return proxies.peer.look_up(name)
+
+
+class TestsSide(Connection):
+    def __init__(self, channel: Channel, plan: Plan) -> None:
+        super().__init__(first_number=2)
+        self.namespace: dict[str, Any] = {"__builtins__": _Builtins(vars(builtins))}
+        self.reason = ""  # why a failure would not show that the program is wrong
+        self.made: set[int] = set()  # the ids of the proxies that the tests constructed
+        self._channel, self._plan = channel, plan
+        self._asked_for: list[type] = []
+        self._exported: set[int] = set()
+        self._before_tests: dict[str, Any] | None = None
+        self._streams: list[Any] = [official.STREAM] * 3
+        self._requests = 0
+
+    def run_tests(self, setup: Any, tests: Any) -> None:
+        namespace, names = self.namespace, self._plan["names"]
+        exec(setup, namespace)
+        for name in names:
+            namespace.pop(name, None)
+        self.shared = {n: x for n, x in namespace.items() if isinstance(x, type) and _is_own(x)}
+        defined, depth = self.ask("define", names, self._plan["classes"], list(self.shared))
+        for name in names:
+            if name in defined:
+                namespace[name] = self._taken(defined[name], name in self._plan["classes"])
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), min(int(depth), 10**9)))
+        getattr(sys, "set_int_max_str_digits", int)(0)
+        self._before_tests = dict(namespace)
+        exec(tests, namespace)
+
+    def look_up(self, name: str) -> Any:
+        is_class = name[0].isupper() and name != "Solution"
+        return self._taken(self.ask("look_up", name, is_class), is_class)
+
+    def _taken(self, value: Any, is_class: bool) -> Any:
+        if is_class and isinstance(value, proxies.ProxyClass) and value not in self._asked_for:
+            self._asked_for.append(value)
+        return value
+
+    def is_asked_for(self, cls: type) -> bool:
+        return issubclass(cls, (*self._asked_for,))
+
+    def doubt(self, reason: str) -> None:
+        self.reason = self.reason or reason
+
+    def cannot(self, reason: str) -> NoReturn:
+        self._give_up("report", reason)
+
+    def _give_up(self, message: str, value: object = None) -> NoReturn:
+        # Not an exception: a test that expects one could catch it.
+        self._channel.send(message, value)
+        _exit(0)
+
+    def ask(self, operation: str, *operands: Any) -> Any:
+        with self.turn:
+            if operation == "call" and self._before_tests is not None:
+                before, self._before_tests = self._before_tests, None
+                items = (
+                    pair for pair in self.namespace.items() if pair[1] is not before.get(pair[0])
+                )
+                if offered := {name: x for name, x in items if self._may_be_used(name, x)}:
+                    super().ask("bind", offered)
+            streams = [sys.stdin, sys.stdout, sys.stderr]
+            if any(new is not old for new, old in zip(streams, self._streams)):
+                self._streams = streams
+                super().ask("redirect", *(None if x is official.STREAM else x for x in streams))
+            self._requests += 1
+            if self._requests % 50 == 0 and process_time() > self._plan["timeout"] / 4:
+                # This stands only if the run is cut off before it ends.
+                self._channel.send("report", "its tests make too many calls to run them apart")
+                self._plan["timeout"] = float("inf")
+            return super().ask(operation, *operands)
+
+    def _may_be_used(self, name: str, value: Any) -> bool:
+        """Whether the program gets something that the tests defined, as it would in one process."""
+        if name == "check" or name.lower().startswith("test") or proxies.is_proxy(value):
+            return False
+        if type(value) is _FUNCTION and not _in_a_library(value):
+            return name in self._plan["mentioned"]
+        if isinstance(value, type):
+            return not copying.is_a(value, "unittest.TestCase")
+        return type(value) is _MODULE or (callable(value) and _in_a_library(value))
+
+    def write(self, message: object) -> None:
+        try:
+            write_all(PEER, pack(message))
+        except OSError:
+            self._give_up("peer_exited")
+
+    def read(self) -> list[Any]:
+        try:
+            if (size := read_size(PEER)) > limits.REPORT_BYTES:
+                self._give_up("report", (TOO_LARGE_A_VALUE, "limit", {}))
+            values = self.accept(decode(read_exactly(PEER, size)))
+            if type(values[0]) is not str or len(values) < 2:
+                raise ValueError
+            return values
+        except (EOFError, OSError):
+            self._give_up("peer_exited")
+        except Exception:
+            self._give_up(
+                "report", ("failed: the program wrote to the judge's channel", "crash", {})
+            )
+
+    def perform(self, operation: str, operands: list[Any]) -> Any:
+        """Only on what the tests handed over, and never on the interpreter's own attributes."""
+        target = operands[0]
+        if id(target) not in self._exported and not (
+            operation == "getattr" and _is_own(type(target))
+        ):
+            raise TypeError("this is not an object of the tests'")
+        if operation.endswith("attr"):
+            name = str.__str__(operands[1])
+            is_method = operation != "getattr" and callable(getattr(type(target), name, None))
+            is_inner = name.startswith(("__", "gi_", "cr_", "ag_", "_mock"))
+            is_inner = is_inner and not (operation == "getattr" and name in ("__name__", "__doc__"))
+            if is_method or is_inner or (operation != "getattr" and isinstance(target, type)):
+                raise AttributeError(name)
+        return OPERATIONS[operation](*operands)
+
+    def describe(self, value: Any) -> Node:
+        cls = type(value)
+        if cls is _MODULE:
+            return "library", [value.__name__, ""]
+        if callable(value) and _in_a_library(value):
+            return "library", [value.__module__, value.__qualname__]
+        kinds = "random.Random", "re.Pattern", "re.Match"
+        is_function = callable(value) and cls.__module__ in ("builtins", "functools", "operator")
+        is_safe = (
+            is_function
+            or isinstance(value, type)
+            or _is_own(cls)
+            or cls is object
+            or hasattr(cls, "__next__")
+        )
+        is_safe = (
+            is_safe or isinstance(value, io.IOBase) or any(copying.is_a(cls, x) for x in kinds)
+        )
+        if not is_safe and cls.__name__ not in (*CONSTANTS, "coroutine"):
+            self.cannot(f"its tests pass a {cls.__name__} to the completion")
+        if is_safe and (not isinstance(value, type) or _is_own(value)):
+            self._exported.add(id(value))
+        return super().describe(value)
+
+    def choose_recipe(self, cls: type) -> str | None:
+        if copying.is_a(cls, copying.MEMBER) and not _is_own(cls):
+            return copying.MEMBER
+        return super().choose_recipe(cls)
+
+    def own_class(self, module: str, qualname: str, name: str | None) -> Any:
+        """A library's class may be called, so only those that hold plain data are taken."""
+        if name is not None:
+            return self.shared.get(name)
+        if f"{module}.{qualname}" in (*copying.RECIPES, "collections.Counter"):
+            return copying.base_named(f"{module}.{qualname}")
+        real = proxies.find(module, qualname)
+        is_plain = isinstance(real, type) and (
+            module == "builtins" or issubclass(real, BaseException)
+        )
+        return real if is_plain else None
+
+    def on_received(self, value: Any) -> None:
+        self.made.discard(id(value))  # from now on it may be an answer
+
+    def construct(self, cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        value = super().construct(cls, args, kwargs)
+        if self.is_asked_for(cls):
+            self.made.add(id(value))
+        return value
+
+    def get_attribute(self, target: object, name: str) -> Any:
+        if name in _PREDICATES and not self.is_asked_for(type(target)):
+            raise AttributeError(name)
+        return super().get_attribute(target, name)
+
+    def operate(self, target: object, name: str, args: tuple[Any, ...]) -> Any:
+        return comparing.operate(self, target, name, args)
+
+
+def _in_a_library(value: Any) -> bool:
+    """Whether a class or function can be found by its name."""
+    qualname = getattr(value, "__qualname__", None)
+    return (
+        type(qualname) is str
+        and proxies.find(getattr(value, "__module__", None), qualname) is value
+    )
+
+
+def _is_own(cls: type) -> bool:
+    """Whether the prompt or the tests defined `cls`."""
+    return bool(cls.__flags__ & IS_HEAP_TYPE) and not _in_a_library(cls)
+
+
+def run(channel: Channel) -> None:
+    setup, tests, plan, recording = channel.receive()
+    side = TestsSide(channel, plan)
+
+    def program() -> None:
+        channel.start()
+        alarm.disarm()
+        side.run_tests(setup, tests)
+
+    result, kind, details = official.run_and_report(program, side.namespace, recording)
+    if kind != "passed" and side.reason:
+        side.cannot(side.reason)
+    if kind == "timeout" and plan["timeout"] == float("inf"):
+        _exit(0)
+    finish(channel, result, kind, details)

@@ -1,0 +1,157 @@
+"""Hosts that are short of something. That is never a sample's failure."""
+
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from helpers import (
+    CLASSIC,
+    PROBLEM,
+    RIGHT,
+    ROOT,
+    WRONG,
+    cli,
+    command,
+    first,
+    linux_only,
+    read_rows,
+    wait_until,
+    write_samples,
+)
+
+from human_eval import Evaluator, HarnessError
+
+pytestmark = linux_only
+root_only = pytest.mark.skipif(os.geteuid() != 0, reason="only root can set such a host up")
+RESULTS = "samples.jsonl_results.jsonl"
+THREADS = first("""
+    import threading, time
+    try:
+        threads = [threading.Thread(target=time.sleep, args=[0.1]) for _ in range(40)]
+        for each in threads: each.start()
+    except RuntimeError:
+        assert False
+""")
+
+
+@root_only
+def test_too_few_threads_is_an_error_and_no_verdict():
+    user = {"user": 61234, "group": 61234, "extra_groups": []}
+    pythons = [
+        p
+        for p in (sys.executable, "/usr/bin/python3")
+        if not subprocess.call(["test", "-x", p], **user)
+    ]
+    if not pythons:
+        pytest.skip("an ordinary user cannot reach a Python")
+    source = f"""
+import resource, human_eval
+resource.setrlimit(resource.RLIMIT_NPROC, (30, 30))
+evaluator = human_eval.Evaluator(n_workers=1)
+print(evaluator.check({PROBLEM!r}, {WRONG!r}).kind)
+try: print(evaluator.check({PROBLEM!r}, {THREADS!r}))
+except human_eval.HarnessError as error: print(error)
+"""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        shutil.copytree(ROOT / "human_eval", f"{folder}/human_eval")
+        said = command(pythons[0], "-c", source, cwd=folder, env={}, **user).stdout
+    assert said.startswith("wrong_answer\n") and "allows only 30" in said and "ulimit -u" in said
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import tempfile\nwith tempfile.TemporaryFile() as f: f.write(bytes(3 << 20))",
+        "import tempfile\ntry:\n    with tempfile.TemporaryFile() as f: f.write(bytes(3 << 20))\n"
+        "except OSError: double = None",
+        "import sqlite3\nsqlite3.connect('d').execute('create table t as select zeroblob(3e6)')",
+    ],
+)
+def test_a_small_disk_is_an_error_only_for_a_sample_that_fills_it(problems, code):
+    os.mkdir("small")
+    mounted = ["unshare", "--mount", "--map-root-user", "sh", "-c"]
+    mounted += ['mount -t tmpfs -o size=2m none small && TMPDIR="$PWD/small" exec "$@"', "sh"]
+    if subprocess.call([*mounted, "true"]):
+        pytest.skip("a file system cannot be mounted here")
+    words = *mounted, *CLASSIC, "samples.jsonl", "-p", problems
+    write_samples(RIGHT, WRONG + "open('f', 'w').write('x')", first("raise OSError(1, 'x')"))
+    assert command(*words).stdout.endswith("{'pass@1': 0.3333333333333333}\n")
+    write_samples(RIGHT, RIGHT, first(code))
+    assert "set TMPDIR. No score is given" in command(*words, status=1).stderr
+
+
+def test_a_sample_cannot_fake_a_shortage(official):
+    fakes = "raise OSError(28, 'No space left on device')", "raise OSError('Too many open files')"
+    assert {official.check(PROBLEM, first(each)).kind for each in fakes} == {"exception"}
+
+
+def test_a_low_limit_on_open_files_is_an_error(problems):
+    write_samples(*[first("files = [open('f', 'w') for _ in range(300)]")] * 3)
+    lower = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))}
+    assert (
+        "`ulimit -n` is too low"
+        in cli("evaluate", "samples.jsonl", "-p", problems, status=1, **lower).stderr
+    )
+
+
+@root_only
+def test_a_library_that_confinement_cannot_read_stops_the_run_at_its_start(problems, confined):
+    if not shutil.which("setpriv"):
+        pytest.skip("needs setpriv")
+    Path("site-packages/mine").mkdir(0o700, parents=True)
+    os.chown("site-packages/mine", 65534, 65534)
+    as_in_docker = "setpriv", "--bounding-set=-dac_read_search"
+    environment = {**os.environ, "PYTHONPATH": os.path.abspath("site-packages")}
+    samples = write_samples(*[first("import mine.part")] * 3)
+    done = command(*as_in_docker, *CLASSIC, samples, "-p", problems, env=environment, status=1)
+    assert "a confined process cannot read" in done.stderr and "Running" not in done.stdout
+
+
+@pytest.fixture
+def container():
+    """A command's prefix, which runs it in a control group of 512 MiB below this process's own."""
+    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    folder = Path(f"/sys/fs/cgroup/memory{own.get('memory')}/human-eval-{os.getpid()}")
+    try:
+        folder.mkdir()
+    except OSError:
+        pytest.skip("needs a version 1 memory control group that can be written")
+    (folder / "memory.limit_in_bytes").write_text(str(512 << 20))
+    yield "sh", "-c", f'echo $$ > {folder}/cgroup.procs && exec "$@"', "sh"
+    wait_until(lambda: not (folder / "cgroup.procs").read_text())
+    folder.rmdir()
+
+
+@pytest.mark.parametrize(
+    "greedy", ["x = b'x' * (2 << 30)", "x = [b'x' * (n + 9999) for n in range(10**6)]"]
+)
+def test_in_a_small_container_a_greedy_sample_fails_alone(problems, container, greedy):
+    samples = write_samples(RIGHT, first(greedy), first("x = b'x' * (100 << 20)"))
+    done = command(*container, *CLASSIC, samples, "-p", problems, "--timeout=60")
+    assert [row["result"] for row in read_rows(RESULTS)] == [
+        "passed",
+        "failed: memory limit of the host's 512 MiB exceeded",
+        "passed",
+    ]
+    assert "1 of 3 samples ran out of memory on this host" in done.stderr
+
+
+def test_the_sample_after_a_fault_finds_an_empty_folder():
+    test = "def check(f):\n    import sqlite3\n    assert f(sqlite3.connect('left')) == 1"
+    with Evaluator(judge="strict", n_workers=1) as evaluator:
+        with pytest.raises(HarnessError):
+            evaluator.check({**PROBLEM, "test": test}, "    open('too', 'w')\n    return 1")
+        assert evaluator.check(PROBLEM, first("import os; assert not os.listdir()")).passed
+
+
+def test_samples_near_their_limit_are_counted(problems):
+    naps = (first(f"import time; time.sleep({seconds})") for seconds in (0.1, 0.7, 9))
+    said = cli("evaluate", write_samples(*naps), "-p", problems, "--timeout=1").stderr
+    assert "1 of 3 samples timed out without being proved endless" in said
+    assert "1 of 3 samples passed in over half of their time limit" in said

@@ -1,0 +1,18 @@
+"""Small problems that once got a wrong verdict with no word, each standing for its kind."""
+
+import pytest
+from helpers import ROOT, read_rows
+
+from human_eval import Evaluator, HarnessError, InputError
+
+
+@pytest.mark.parametrize(
+    "case", read_rows(ROOT / "tests/cases/verdicts.jsonl"), ids=lambda case: case["name"]
+)
+def test_a_case_gets_its_verdict_or_is_refused(case):
+    with Evaluator(**case["settings"]) as evaluator:
+        try:
+            found = "pass" if evaluator.check(case["problem"], case["completion"]) else "fail"
+        except (InputError, HarnessError):
+            found = "refuse"
+    assert found in case["want"].split(" or ")
