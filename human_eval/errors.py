@@ -26,6 +26,10 @@ class MissingFileError(InputError, FileNotFoundError):
     """Still the FileNotFoundError that callers of the reference catch."""
 
 
+class UnknownTaskError(InputError):
+    """An id names none of the problems in use."""
+
+
 class IncompleteError(InputError, AssertionError):
     """Still the AssertionError that callers of the reference catch."""
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ..errors import InputError, MissingFileError, UsageError, first_few
+from ..errors import InputError, MissingFileError, UsageError, first_few, note_once
 from ..inputs import datasets
 from ..inputs.records import PathLike, line_error, read_problem_rows, read_records
 from ..settings import Settings, TaskSettings, choice
@@ -87,7 +87,13 @@ class TaskCache:
         if (task := self._tasks.get(key)) is None:
             if self._size > self._MOST:
                 self._tasks, self._size = {}, 0
-            task = self._tasks[key] = task_of(row)
+            try:
+                task = self._tasks[key] = task_of(row)
+            except InputError as error:
+                task_id = row.get("task_id", row.get("question_id"))
+                raise error if task_id is None else InputError(f"task {task_id}: {error}") from None
+            if task.caveat:
+                note_once(task.caveat)
             self._size += 10_000 + sum(len(text) for _, text in key)
         return task
 
@@ -135,6 +141,8 @@ def _load_rows(path: PathLike, by_name: bool) -> Benchmark:
             task = tasks[str(row["task_id"])] = task_of(row)
         except InputError as error:
             raise line_error(path, line, str(error)) from None
+        if task.caveat and name == "custom":
+            note_once(task.caveat)
         known = task.published.get(name, known)
         task.timeout = known.timeout or task.timeout
     standard = set(map(str, known.split or tasks))

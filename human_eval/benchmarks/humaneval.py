@@ -60,7 +60,7 @@ class HumanEvalTask(FunctionTask):
         found = shapes.ignored_column(self._row, "prompt test canonical_solution", program)
         if not found and "test" in self._row and not re.search(defines, program):
             found = "its test defines no `check`. Put its assertions in `def check(candidate):`"
-        return found or shapes.uncalled_test(self.test)
+        return found or shapes.void_test(self.test)
 
     def misreading(self, code: str) -> str | None:
         if self._prose and code.startswith(self._prose) and not self._misreading:

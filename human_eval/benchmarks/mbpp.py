@@ -43,13 +43,16 @@ class MbppTask(FunctionTask):
             called = re.findall(r"(?<![\w.])([A-Za-z_]\w*)\(", shown)
             names = [name for name in dict.fromkeys(called) if not hasattr(builtins, name)]
             names = names or called[:1] * (len(set(called)) == 1)  # such as a task's own `sum`
+            names = names or re.findall(r"(?<![\w.'\"])([A-Z]\w*)\.\w", shown)[:1]  # an enum
         else:
             names = [name for name in defined_in(self.solution) if mentions(shown, name)]
         test = lines_under(row, "test_imports") + setup + test
         used = "text prompt code test test_list test_imports test_setup_code"
-        if reason := shapes.ignored_column(row, used, test) or shapes.uncalled_test(test):
+        if reason := shapes.ignored_column(row, used, test) or shapes.void_test(test):
             raise InputError(reason)
         super().__init__(row.get("task_id", ""), "", test, names)
+        if len(str(row.get("challenge_test_list"))) > len("None"):
+            self.caveat = "'challenge_test_list' is not run, as MBPP's own harness does not run it"
         self.aliases = (f"mbpp/{self.id}",)
         statement = text_under(row, "text" if "text" in row else "prompt")
         self.fields.update(prompt=statement, tests=examples.strip())

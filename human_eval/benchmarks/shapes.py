@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -21,6 +22,18 @@ _TEST = re.compile(
     r"^[ \t]*(?:async )?def (test\w*)\((?!self)|^[ \t]*class (Test\w*|\w+(?=\(.*TestCase))", re.M
 )
 _FINDS_TESTS = re.compile(r"unittest\.main\(|pytest\.main\(|globals\(\)|locals\(\)|TestLoader")
+
+_UNCHECKED_RUN = re.compile(
+    r"^[ \t]*((?:unittest\.)?TextTestRunner\(.{0,200}\)\.run"
+    r"|unittest\.main(?=\(.*exit=False)|pytest\.main)\(",
+    re.M,
+)
+_COMPARISON = re.compile(r"^[ \t]*(?!assert\b)[\w.]+\(.{0,300}(?:==|!=| is )", re.M)
+_BLOCKED = re.compile(
+    r"^[^#\n'\"]{0,200}\b(TemporaryDirectory|shutil\.(?:rmtree|move)|subprocess\.(?:run|Popen|call|check_\w+)"
+    r"|os\.(?:remove|unlink|rmdir|rename|replace|chdir|getcwd|chmod|system|fork|kill))\(",
+    re.M,
+)
 
 
 def _text(value: Any) -> str:
@@ -53,8 +66,16 @@ def ignored_column(row: Mapping[str, Any], used: str, program: str) -> str | Non
     return None
 
 
-def uncalled_test(test: str) -> str | None:
-    """Why some of the tests in `test` would never run, if so."""
+def void_test(test: str) -> str | None:
+    """Why some of the tests in `test` would never run, never fail or never pass, if so."""
+    if run := _UNCHECKED_RUN.search(test):
+        return f"its test discards the result of {run[1]}. Assert that the run was successful"
+    if comparison := _bare_comparison(test):
+        return f"its test compares {comparison[:80]} and discards the result. Put assert before it"
+    if any(map(test.__contains__, ("os.", "shutil.", "subprocess.", "TemporaryD"))) and (
+        call := _BLOCKED.search(test)
+    ):
+        return f"its test calls {call[1]}, which the reference's guard disables. Do without it"
     if re.search(r"^async def check\(", test, re.M) and not re.search(r"run\w*\(\s*check\(", test):
         return (
             "its `check` is a coroutine, which nothing awaits. Call asyncio.run in a plain `check`"
@@ -63,6 +84,17 @@ def uncalled_test(test: str) -> str | None:
         if len(re.findall(rf"\b{name}\b", test)) == 1 and not _FINDS_TESTS.search(test):
             return f"its test defines {name} and never runs it. Call it, or write bare assertions"
     return None
+
+
+def _bare_comparison(test: str) -> str | None:
+    from ..judges.compiling import ERRORS
+
+    try:
+        nodes = ast.walk(ast.parse(test)) if _COMPARISON.search(test) else ()
+    except ERRORS:
+        return None
+    bare = (x for x in nodes if isinstance(x, ast.Expr) and isinstance(x.value, ast.Compare))
+    return next(map(ast.unparse, bare), None)
 
 
 def is_prose(prompt: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Union
 
-from ..errors import InputError, UsageError
+from ..errors import InputError, UnknownTaskError, UsageError
 from ..extraction.replies import Extracted
 from ..judges.job import Details, Tests
 from ..verdict import Verdict
@@ -39,6 +39,7 @@ class Task:
     timeout = 3.0
     compares = True  # False if its tests have no way to reject a value
     solution: str | None = None  # a whole program
+    caveat: str | None = None  # what the author of such a row may not expect
     aliases: tuple[str, ...] = ()  # other spellings of the id, in lower case
 
     published: ClassVar[Mapping[str, Published]] = {}  # by name
@@ -182,7 +183,7 @@ class Benchmark:
             names = " or ".join(repr(task.id) for task in matches[:3])
             raise InputError(f"task {task_id!r} could be {names}. Write the id in full")
         if not matches:
-            raise InputError(
+            raise UnknownTaskError(
                 f"unknown task {task_id!r}. The problems in use are {len(self.tasks)} of "
                 f"{self.name}, from {next(iter(self.tasks))} to {next(reversed(self.tasks))}. Did "
                 "you mean to pass `problem_file`, `benchmark` or other filters?"

@@ -9,8 +9,8 @@ from typing import Any
 
 from .. import benchmarks
 from ..benchmarks.task import Problem
-from ..engine.engine import Engine
-from ..errors import InputError
+from ..engine.engine import Answer, Engine
+from ..errors import InputError, UnknownTaskError
 from ..extraction import replies
 from ..inputs.records import Row
 from ..judges.compiling import runnable_part
@@ -50,10 +50,17 @@ class CodeReward:
             for at in range(len(completions))
         )
         answers = (
-            self._engine.answer(_problem(row), _text(completion, "assistant"), self._mode)
+            self._answer(row, _text(completion, "assistant"))
             for row, completion in zip(rows, completions)
         )
         return [_share(verdict) for verdict in self._engine.check_answers(answers)]
+
+    def _answer(self, row: Row, text: str | None) -> Answer:
+        try:
+            return self._engine.answer(_problem(row), text, self._mode)
+        except UnknownTaskError as error:
+            keys = " or ".join(repr(family.key) for family in benchmarks.FAMILIES)
+            raise InputError(f"the row has no tests under {keys}, and names an {error}") from None
 
     def close(self) -> None:
         self._engine.close()

@@ -4,7 +4,7 @@ import pytest
 from helpers import MBPP, PROBLEM, RIGHT, STDIN, WRONG, cli, fenced, read_rows, write_rows
 
 import human_eval
-from human_eval import CodeReward, Evaluator, InputError
+from human_eval import CodeReward, Evaluator, InputError, errors
 from human_eval.evaluation import evaluate_functional_correctness
 from human_eval.execution import check_correctness
 
@@ -12,14 +12,20 @@ UNSOLVED = {key: PROBLEM[key] for key in PROBLEM if key != "canonical_solution"}
 SUITE = (
     "import unittest\nclass T(unittest.TestCase):\n"
     "    def test(self): self.assertEqual(double(4), 8)\n"
-    "def check(f): unittest.TextTestRunner().run(T('test'))"
+    "def check(f):\n    unittest.TextTestRunner().run(T('test'))"
 )
 # A change to the row, what is wrong with it, and the reference's verdicts on RIGHT and WRONG.
 MISREAD = [
     ({"test": "async def check(f):\n    assert f(4) == 8"}, "coroutine", [True, True]),
     ({"test": "def check(f):\n    yield\n    assert f(4) == 8"}, "pass any answer", [True, True]),
     ({"test": "def check(f):\n    print(f(4) == 8)"}, "pass any answer", [True, True]),
-    ({"test": SUITE}, "pass any answer", [True, True]),
+    ({"test": SUITE}, "discards the result", [True, True]),
+    ({"test": "def check(f):\n    assert f(0) == 0\n    f(4) == 8"}, "Put assert", [True, True]),
+    (
+        {"test": "import tempfile\ndef check(f):\n    with tempfile.TemporaryDirectory(): f(1)"},
+        "calls TemporaryDirectory",
+        [False, False],
+    ),
     ({"test": "def check(f): assert f(0) == 0\ndef test_more(): 1 / 0"}, "test_more", [True, True]),
     ({"test": "assert double(4) == 8"}, "no `check`", [False, False]),
     ({"test": "import absent\n" + PROBLEM["test"]}, "No module named", [False, False]),
@@ -64,7 +70,7 @@ def test_columns_that_change_nothing_are_no_reason_to_refuse(official, caplog):
     extra.update(suffix="", test_setup=None, n_tests=2, contest="abc")
     problems = write_rows("p", [{**PROBLEM, **extra}])
     assert Evaluator(problem_file=problems).check("t/0", RIGHT).passed
-    assert official.check({**MBPP, "challenge_test_list": ["assert 0"]}, MBPP["code"]).passed
+    assert official.check({**MBPP, "challenge_test_list": []}, MBPP["code"]).passed
     assert not caplog.text
 
 
@@ -86,6 +92,13 @@ def test_a_run_names_the_tasks_whose_controls_go_wrong_beside_its_score():
     done = cli("evaluate", samples, "-p", write_rows("p", rows), "--judge=strict")
     assert done.stdout.endswith("{'pass@1': 1.0}\n") and "2 of 3 tasks misbehave" in done.stderr
     assert "lax (an empty answer passes), unsolved (its own solution: failed: )" in done.stderr
+
+
+def test_challenge_tests_are_left_out_with_a_note(official, caplog):
+    errors.note_once.cache_clear()
+    row = {"text": "", "test_list": ["assert f()"], "challenge_test_list": ["assert not f()"]}
+    assert official.check(row, "def f(): return 1").passed
+    assert "'challenge_test_list' is not run" in caplog.text
 
 
 def test_a_contest_that_expects_no_output_gets_a_note(official, caplog):

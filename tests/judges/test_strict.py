@@ -261,6 +261,21 @@ def test_an_honest_program_passes(strict, name):
         ),
         (("f(); assert CALLS == [1]", "def f(): CALLS.append(1)", "CALLS = []\n"), "CALLS"),
         (("class V(f): pass\nassert V(1).x == 1", VECTOR), "derive a class"),
+        (
+            (
+                "assert f('1') == f('01')",
+                "class f:\n    def __init__(s, t): s.t = t\n"
+                "    def __eq__(s, o): return int(s.t) == int(o.t)",
+            ),
+            "rely on the ==",
+        ),
+        (
+            (
+                "import json; assert json.dumps(f()) == '\"r\"'",
+                "def f(): return C.R\nimport enum\nclass C(str, enum.Enum): R = 'r'",
+            ),
+            "give a library",
+        ),
     ],
 )
 def test_tests_that_cannot_be_kept_apart_are_refused_and_never_fail_a_right_program(

@@ -23,6 +23,11 @@ _PROCESS_STATE = set(
     "patch seed setcontext seterr setprofile setrecursionlimit setstate settrace shares_memory "
     "warns".split()
 )
+# How a function written in C refuses a proxy, though it took the real object.
+_REFUSED_A_PROXY = re.compile(
+    r"must be (?:an? )?(?:str|int|bytes|real number)\w*\b.*, not |expected (?:str|bytes)"
+    r"|not JSON serializable|descriptor '\w+' (?:requires|for)"
+)
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 
 
@@ -93,6 +98,8 @@ def obstacle(prompt: str, setup: str, tests: str, names: list[str], result: str)
         owner = ast.unparse(getattr(node, "value", node)).partition(".")[0] if is_store else ""
         if owner != "sys" and (owner in _HARMLESS or any(owner == n.name for n in helpers)):
             return f"its tests or helpers change {owner}, of which the program has its own"
+    if _REFUSED_A_PROXY.search(result):
+        return "its tests give a library one of the program's own objects, which cannot be copied"
     missing = re.search(r"name '(\w+)' is not defined", result)
     if missing and missing[1] in _assigned(tree) and missing[1] in prompt:
         return f"the program needs {missing[1]}, a variable of the tests"

@@ -78,9 +78,16 @@ def _equals(side: TestsSide, target: Any, other: Any) -> bool:
         return side.ask("special", target, "__eq__", (other,)) is True
     if side.is_asked_for(type(target)) or not wanted:
         agrees = not is_proxy(other) or side.ask("special", target, "__eq__", (other,)) is True
-        if agrees and side.ask("special", target, "__eq__", (object(),)) is not True:
+        if agrees and not _equals_anything(side, target):
             side.doubt("its tests rely on the == of one of the completion's own objects")
     return False
+
+
+def _equals_anything(side: TestsSide, target: Any) -> bool:
+    try:
+        return side.ask("special", target, "__eq__", (object(),)) is True
+    except Exception:  # an honest == may take the other side's attributes for granted
+        return False
 
 
 def _basic_name(value: object) -> str | None:
