@@ -39,12 +39,16 @@ EXTRAS = {
     "openai": ["openai>=1.45", "python-dotenv"],
     "report": ["jinja2", "pygments"],
     "livecodebench": ["huggingface_hub"],
+    "parquet": ["pyarrow"],
+    "inspect": ["zstandard"],
     "boxer": ["boxer-sdk"],
     "ray": ["ray"],
     "genlm": ["genlm-control; python_version >= '3.11'"],
 }
 EXTRAS["test"] = [
     *(each for extra in ("openai", "report", "livecodebench", "boxer") for each in EXTRAS[extra]),
+    *EXTRAS["parquet"],
+    *EXTRAS["inspect"],
     *("pytest", "pytest-xdist", "hypothesis", "scipy", "pandas", "sympy"),
 ]
 EXTRAS["dev"] = [

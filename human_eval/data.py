@@ -11,7 +11,9 @@ from typing import Any
 from .errors import InputError
 from .inputs import datasets
 from .inputs.datasets import checked_path
-from .inputs.records import PathLike, Row, read_problem_rows, read_records
+from .inputs.in_memory import Source, as_file
+from .inputs.records import PathLike, Row, read_records
+from .inputs.rows import read_problem_rows
 
 __all__ = ["HUMAN_EVAL", "read_problems", "stream_jsonl", "write_jsonl"]
 
@@ -30,9 +32,10 @@ def __getattr__(name: str) -> str:
         return str(next(filter(os.path.isfile, places), places[-1]))
 
 
-def read_problems(evalset_file: PathLike | None = None) -> dict[str, Row]:
+def read_problems(evalset_file: Source | None = None) -> dict[str, Row]:
     """`{task_id: row}` in file order, of HumanEval by default. Raises InputError."""
-    return {row["task_id"]: row for _, row in read_problem_rows(checked_path(evalset_file))}
+    path = None if evalset_file is None else as_file(evalset_file)
+    return {row["task_id"]: row for _, row in read_problem_rows(checked_path(path))}
 
 
 def stream_jsonl(filename: PathLike) -> Iterator[Any]:

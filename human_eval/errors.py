@@ -29,6 +29,10 @@ class MissingFileError(InputError, FileNotFoundError):
 class UnknownTaskError(InputError):
     """An id names none of the problems in use."""
 
+    def __init__(self, message: str, task_id: object = None) -> None:
+        super().__init__(message)
+        self.task_id = task_id
+
 
 class IncompleteError(InputError, AssertionError):
     """Still the AssertionError that callers of the reference catch."""

@@ -14,6 +14,7 @@ from .data import read_problems, stream_jsonl, write_jsonl  # noqa: F401 - as in
 from .engine.engine import Engine
 from .errors import InputError, UsageError
 from .execution import check_correctness  # noqa: F401 - as in the reference
+from .inputs.in_memory import Source, as_file
 from .inputs.records import PathLike
 from .runs.estimator import chance_of_a_pass, pass_at_k
 from .runs.judged import JudgedSamples, run_controls
@@ -46,11 +47,11 @@ def estimate_pass_at_k(
 
 
 def evaluate_functional_correctness(
-    sample_file: PathLike,
+    sample_file: Source,
     k: Iterable[int] | int | str | None = None,
     n_workers: int | None = None,
     timeout: float | str | None = None,
-    problem_file: PathLike | None = None,
+    problem_file: Source | None = None,
     ignore_incomplete: bool = False,
     *,
     output: PathLike | None = None,
@@ -62,19 +63,21 @@ def evaluate_functional_correctness(
     """Judge every sample, write `<sample_file>_results.jsonl`, and return `{"pass@K": score}`.
 
     By default K is 1, 10 and 100, the limit is 3 seconds and the problems are HumanEval's. The
-    keywords are the command's flags. Raises InputError before anything runs, and HarnessError if a
+    keywords are the command's flags. Either file may be rows in memory instead, whose results are
+    written only to an `output`. Raises InputError before anything runs, and HarnessError if a
     verdict cannot be reached; the same call then resumes.
     """
     ks = DEFAULT_K if k is None else k_values(k)
     if out_dir is None and (overwrite or harness_url):
         raise UsageError("`overwrite` and `harness_url` have no effect without `out_dir`")
     settings.update(n_workers=n_workers, timeout=timeout, problem_file=problem_file)
-    chosen = Settings.of(settings)
+    chosen, key = Settings.of(settings, also=["completion_key"]), settings.get("completion_key")
+    partial = switch("ignore_incomplete", ignore_incomplete)
     with ExitStack() as stack:
         benchmark = benchmarks.load(chosen)
         print("Reading samples...")
-        samples = stack.enter_context(closing(SampleFile(sample_file, benchmark, chosen.judging)))
-        samples.require_every_task(switch("ignore_incomplete", ignore_incomplete))
+        samples = SampleFile(as_file(sample_file), benchmark, chosen.judging, key, partial)
+        stack.enter_context(closing(samples)).require_every_task(partial)
         outputs = Outputs(stack, samples, chosen, output, out_dir, overwrite, harness_url)
 
         # The engine's pool of threads takes the jobs to workers, which fork once for each sample.
@@ -84,10 +87,13 @@ def evaluate_functional_correctness(
             misbehaving = run_controls(engine, samples.counts)
             with tqdm(total=len(samples)) as progress:
                 judged.judge_all(progress.update)
+            if not chosen.judging.extract:
+                judged.try_extraction()
 
-        print(f"Writing results to {outputs.name}...")
+        if outputs.is_kept:
+            print(f"Writing results to {outputs.name}...")
         outputs.write_results(judged)
         outputs.finish(judged, pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks]), host)
 
-    judged.note_findings(misbehaving, not chosen.judging.extract, [] if k is None else ks)
+    judged.note_findings(misbehaving, "`extract=True`", [] if k is None else ks)
     return pass_at_k(samples.counts, judged.correct, ks)

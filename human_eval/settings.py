@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from .errors import UsageError
+from .inputs.in_memory import as_file
 
 # The `Backend` for each value of `backend`, as module:class in that package.
 BACKENDS = {"local": "local:LocalBackend", "ray": "ray:RayBackend", "boxer": "boxer:BoxerBackend"}
@@ -39,7 +40,7 @@ class TaskSettings:
         if self.benchmark is not None:
             self.benchmark = str(self.benchmark).strip().lower()
         if self.problem_file is not None:
-            self.problem_file = os.fsdecode(self.problem_file)
+            self.problem_file = os.fspath(as_file(self.problem_file))
         self.start_date = _date("start_date", self.start_date)
         self.end_date = _date("end_date", self.end_date)
         given, levels = _several(self.difficulty, ","), ("easy", "medium", "hard")

@@ -6,10 +6,14 @@ It returns None for input that the parser refuses, and may raise nothing.
 import base64
 import contextlib
 import gzip
+import io
 import json
 import pickle
+import zipfile
 import zlib
+from pathlib import Path
 
+import pandas
 from helpers import FUNCTIONAL, PROBLEM, RIGHT, STDIN, fenced
 
 from human_eval import InputError, benchmarks
@@ -18,6 +22,7 @@ from human_eval.benchmarks.task import Benchmark
 from human_eval.engine import journal as journals
 from human_eval.extraction import code as extraction
 from human_eval.extraction import replies
+from human_eval.inputs.rows import read_rows
 from human_eval.integrations.genlm import partial
 from human_eval.judges.contests import cases
 from human_eval.judges.job import BadTestsError
@@ -48,6 +53,21 @@ def samples(data, path):
         found.close()
         assert len(rows) == len(found)
         return rows
+
+
+def member(data, path):
+    """The content of an archive, whose checksums the fuzzer would never find."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("header.json", '{"eval": {}, "status": "success"}')
+        archive.writestr("samples/0.json", data)
+    return samples(packed.getvalue(), path)
+
+
+def table(data, path):
+    path.write_bytes(data)
+    with contextlib.suppress(InputError):
+        return [json.dumps(row) for _, row in read_rows(path)]
 
 
 def problems(data, path):
@@ -135,7 +155,27 @@ _MESSAGES = [("report", ("passed", "passed", _DETAILS)), ("expire", 3), ("restar
 _WHOLE = "import re\nK = [2]\n@cache\ndef double(n):\n" + RIGHT + "print(double(1))"
 _CASES = json.dumps([{"input": "1", "output": "2"}])
 _ROW = {"task_id": "t/0", "completion": RIGHT}
+_FRAME = pandas.DataFrame([{**_ROW, "test_list": ["a", "b"]}] * 2)
+_OUTPUT = {"choices": [{"message": {"content": [{"type": "text", "text": RIGHT}]}}]}
+_INSPECT = {"id": "t/0", "epoch": 1, "output": _OUTPUT}
+_BODY = {"choices": [{"message": {"content": RIGHT}}]}
 TARGETS = {
+    "formats": (
+        samples,
+        _json(
+            {"doc": PROBLEM, "filtered_resps": [[RIGHT]], "filter": "a"},
+            {"0": {"gold": "t/0", "prediction": RIGHT}},
+            {"hash": "", "eval": {"t/0": [{"solution": RIGHT}]}},
+            {"eval": {}, "status": "success", "samples": [_INSPECT]},
+            {"custom_id": "t/0-1", "response": {"status_code": 200, "body": _BODY}},
+            {"prompt": PROBLEM["prompt"], "samples": [RIGHT]},
+        ),
+    ),
+    "delimited": (table, [_FRAME.to_csv(sep=each).encode() for each in ",;\t"]),
+    "frames": (table, [_FRAME.to_json(orient=x).encode() for x in ("columns", "split", "table")]),
+    "parquet": (table, [_FRAME.to_parquet(compression=None)]),
+    "archives": (table, [(Path(__file__).parent / "cases/tools/inspect.eval").read_bytes()]),
+    "member": (member, [json.dumps(_INSPECT).encode()]),
     "samples": (
         samples,
         _json(
@@ -157,6 +197,8 @@ TARGETS = {
                 fenced(_WHOLE) * 2,
                 json.dumps({"code": _WHOLE}),
                 f"<think>{_WHOLE}</think>return n</s>",
+                f"<|im_start|>user a<|im_start|>assistant<answer><code>{_WHOLE}</code></answer>",
+                f"<|channel|>analysis<|message|>a<|end|>[BEGIN] '{_WHOLE}' [DONE]",
             )
         ],
     ),

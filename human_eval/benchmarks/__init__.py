@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError, MissingFileError, UsageError, first_few, note_once
 from ..inputs import datasets
-from ..inputs.records import PathLike, line_error, read_problem_rows, read_records
+from ..inputs.records import PathLike, line_error
+from ..inputs.rows import read_problem_rows, read_rows
 from ..settings import Settings, TaskSettings, choice
 from ..tables import resolve
 from .task import Benchmark, Published, Task
@@ -112,7 +113,7 @@ def load(settings: Settings) -> Benchmark:
         path = os.path.expanduser(datasets.checked_path(path))
         if not os.path.isfile(path):
             raise MissingFileError(f"{path}: no such file. `problem_file` must be a regular file")
-        _, row = next(read_records(path, max_record=1 << 30), (0, None))
+        _, row = next(read_rows(path, max_record=1 << 30), (0, None))
         family = (family_of(row) if isinstance(row, dict) else None) or family
         del row  # it may be very large
     if family is not None and family.loader is not None:

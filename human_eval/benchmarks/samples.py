@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import hashlib
 import json
 import marshal
 import os
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..errors import IncompleteError, InputError, first_few, note
-from ..inputs.records import PathLike, Row, line_error, read_records
+from ..errors import IncompleteError, InputError, UnknownTaskError, first_few, note
+from ..inputs.records import PathLike, Records, Row, line_error
+from ..inputs.rows import read_rows
 from ..settings import JudgingSettings
+from . import formats
+from .matching import PromptIndex
 from .task import Benchmark, Task
 
 _TEXT_KEYS = "completion", "solution", "code"
+_NOT_CODE = re.compile("id$|name|prompt|question|instruction|test|canonical|entry_point|reason")
 _BATCH = 1 << 20  # characters
+_FINDINGS = {
+    "ambiguous": "{} rows hold both 'completion' and 'solution'. 'completion' is scored",
+    "null": "{} of {total} completions are null. Each counts as a failure",
+    "left out": "{} rows are skipped, as the filters leave out their tasks",
+    "other prompt": "{} rows have no id, and a prompt that is not quite any task's. Each is "
+    "matched by its signature and first sentence",
+    "own solution": "in {} rows, 'code' is the task's own solution. If a model's code is under "
+    "another key, name it with `completion_key`",
+}
 
 
 class Sample(NamedTuple):
@@ -42,7 +57,12 @@ def text_of(row: Row) -> tuple[str, str | None]:
                 kind = type(row[key]).__name__
                 raise InputError(f"{key!r} is a {kind}, not text. Write one row for each sample")
             return key, row[key]
-    raise InputError(f"the row has no 'completion'. Its keys are: {first_few(list(row), 8)}")
+    texts = [key for key in row if isinstance(row[key], (str, list)) and not _NOT_CODE.search(key)]
+    likeliest = max(texts, key=lambda key: len(str(row[key])), default="NAME")
+    raise InputError(
+        f"the row has no 'completion'. Its keys are: {first_few(list(row), 8)}. Name the one that "
+        f'holds the code, as in `completion_key="{likeliest}"`'
+    )
 
 
 def reply_of(row: Row) -> str:
@@ -60,23 +80,28 @@ def sample_of(task: Task, row: Row, judging: JudgingSettings | None = None) -> S
     return Sample(task, row, task.program(text, key), None)
 
 
-def _rows(path: PathLike, benchmark: Benchmark) -> Iterator[tuple[int, Any]]:
-    """One row for each sample, from rows or from the formats that hold a list for each task."""
+def _rows(path: PathLike, benchmark: Benchmark, completion_key: str | None) -> Records:
+    """One row for each sample, from rows or from the formats that hold several in a record."""
     in_order, lists, others = list(benchmark.tasks.values()), 0, 0
-    for line, record in read_records(path):
+    is_folder = os.path.isdir(os.path.expanduser(path))
+    for place, record in formats.read_folder(path) if is_folder else read_rows(path):
         if isinstance(record, list) and not others:
             lists += 1
             for code in record if lists <= len(in_order) else ():
-                yield line, {"task_id": in_order[lists - 1].id, "solution": code}
+                yield place, {"task_id": in_order[lists - 1].id, "solution": code}
             continue
         others += 1
         if lists or not isinstance(record, dict):
-            raise line_error(path, line, "expected an object with 'task_id' and 'completion'")
-        if isinstance(record.get("code_list"), list):
-            for code in record["code_list"]:
-                yield line, {"question_id": record.get("question_id"), "solution": code}
-        else:
-            yield line, record
+            raise line_error(path, place, "expected an object with 'task_id' and 'completion'")
+        if completion_key is None and "completion" in record and "code_list" not in record:
+            yield place, record
+            continue
+        try:
+            rows = _rows_in(record, benchmark, completion_key)
+        except InputError as error:
+            raise line_error(path, place, str(error)) from None
+        for row in rows:
+            yield place, row
     if lists and lists != len(in_order):
         raise InputError(
             f"{os.fspath(path)}: {lists} lists for {len(in_order)} tasks, so which list is for "
@@ -84,8 +109,25 @@ def _rows(path: PathLike, benchmark: Benchmark) -> Iterator[tuple[int, Any]]:
         )
 
 
+def _rows_in(record: Row, benchmark: Benchmark, completion_key: str | None) -> list[Row]:
+    if completion_key is None:
+        is_ours = "code_list" not in record and ("solution" in record or "code" in record)
+        rows = None if is_ours else formats.rows_in(record, benchmark)
+        return [record] if rows is None else rows
+    if completion_key not in record:
+        raise InputError(
+            f"the row has no {completion_key!r}, which `completion_key` names. Its keys are: "
+            f"{first_few(list(record), 8)}"
+        )
+    texts = record[completion_key]
+    rest = {key: record[key] for key in record if key != completion_key}
+    return [
+        {**rest, "completion": x} for x in (texts or [None] if isinstance(texts, list) else [texts])
+    ]
+
+
 def task_id_of(row: Row) -> Any:
-    task_id = row.get("task_id", row.get("question_id"))
+    task_id = row["task_id"] if "task_id" in row else row.get("question_id", row.get("name"))
     if type(task_id) not in (str, int, float):
         raise InputError(f"the row has no 'task_id'. Its keys are: {first_few(list(row), 8)}")
     return task_id
@@ -95,41 +137,96 @@ class SampleFile:
     """A checked copy of the samples, kept on disk. It can be read often, one pass at a time."""
 
     def __init__(
-        self, path: PathLike, benchmark: Benchmark, judging: JudgingSettings | None = None
+        self,
+        path: PathLike,
+        benchmark: Benchmark,
+        judging: JudgingSettings | None = None,
+        completion_key: str | None = None,
+        skip_unknown: bool = False,
     ) -> None:
         self.path, self.benchmark = os.fspath(path), benchmark
         self.counts: collections.Counter[str] = collections.Counter()
+        self._findings: collections.Counter[str] = collections.Counter()
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._sizes: list[int] = []
+        self._prompts = PromptIndex(benchmark)
         try:
-            self._read(judging)
+            self._store(self._read(_rows(path, benchmark, completion_key), judging, skip_unknown))
         except BaseException:
             self.close()
             raise
 
-    def _read(self, judging: JudgingSettings | None) -> None:
-        batch, size, nulls, ambiguous = [], 0, 0, 0
-        for line, row in _rows(self.path, self.benchmark):
+    def _read(
+        self, rows: Records, judging: JudgingSettings | None, skip_unknown: bool
+    ) -> Iterator[Sample]:
+        unknown: dict[str, InputError] = {}
+        filters: set[str] = set()
+        for place, row in rows:
             try:
-                sample = sample_of(self.benchmark.find(task_id_of(row)), row, judging)
+                if (
+                    self.benchmark.left_out
+                    and str(row.get("task_id", row.get("question_id"))) in self.benchmark.left_out
+                ):
+                    self._findings["left out"] += 1
+                    continue
+                task, row = self._task_of(row)
+                if (
+                    formats.FILTER in row
+                    and len(filters := filters | {str(row[formats.FILTER])}) > 1
+                ):
+                    raise InputError("the log holds each reply under several filters. Keep one")
+                yield sample_of(task, row, judging)
+            except UnknownTaskError as error:
+                found = line_error(self.path, place, str(error))
+                if not skip_unknown:
+                    raise InputError(f"{found} `ignore_incomplete=True` skips such rows") from None
+                unknown.setdefault(str(error.task_id), found)
+                self._findings["unknown"] += 1
             except InputError as error:
-                raise line_error(self.path, line, str(error)) from None
-            key = str(sample.task.id)
+                raise line_error(self.path, place, str(error)) from None
+        if unknown and not self.counts:
+            raise next(iter(unknown.values()))
+        if unknown:
+            names = first_few(list(unknown))
+            note(f"{self._findings['unknown']} rows of unknown tasks are skipped: {names}")
+
+    def _task_of(self, row: Row) -> tuple[Task, Row]:
+        """A row that is matched by its prompt gains its task's id, for the results."""
+        if "task_id" in row or "question_id" in row or not isinstance(row.get("prompt"), str):
+            return self.benchmark.find(task_id_of(row)), row
+        with contextlib.suppress(InputError):
+            return self.benchmark.find(task_id_of(row)), row
+        task, is_exact = self._prompts.find(row["prompt"])
+        self._findings["other prompt"] += not is_exact
+        return task, {"task_id": task.id, **row}
+
+    def _store(self, samples: Iterable[Sample]) -> None:
+        batch, size, found = [], 0, self._findings
+        for sample in samples:
+            key, row = str(sample.task.id), sample.row
             self.counts[key] += 1
-            ambiguous += "completion" in row and "solution" in row
-            nulls += sample.code is None
+            if "completion" not in row:
+                found["own solution"] += (
+                    "test_list" in row
+                    and row.get("code") == sample.task.solution
+                    and "solution" not in row
+                )
+            elif "solution" in row:
+                found["ambiguous"] += 1
+            if sample.code is None:
+                found["null"] += 1
             batch.append(marshal.dumps((key, *sample[1:])))
             size += len(batch[-1])
             if size > _BATCH:
                 self._sizes.append(self._spool.write(marshal.dumps(batch)))
                 batch, size = [], 0
         self._sizes.append(self._spool.write(marshal.dumps(batch)))
+        for name, finding in _FINDINGS.items():
+            if found[name]:
+                note(finding.format(found[name], total=len(self)))
         if not self.counts:
-            raise InputError(f"{self.path}: the file holds no samples. Was it written in full?")
-        if ambiguous:
-            note(f"{ambiguous} rows hold both 'completion' and 'solution'. 'completion' is scored")
-        if nulls:
-            note(f"{nulls} of {len(self)} completions are null. Each counts as a failure")
+            remedy = "Widen the filters" if found["left out"] else "Was it written in full?"
+            raise InputError(f"{self.path}: the file holds no samples. {remedy}")
 
     def require_every_task(self, ignore_incomplete: bool) -> None:
         missing = [key for key in self.benchmark.tasks if key not in self.counts]

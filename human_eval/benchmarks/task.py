@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Union
 
@@ -160,6 +160,7 @@ class Benchmark:
     standard: set[str]  # the ids that the name stands for; empty if the files hold only some
     faults: Mapping[str, str] = field(default_factory=dict)  # published tasks known to be wrong
     native_results: type[NativeResults] = NativeResults
+    left_out: Set[str] = frozenset()  # the ids that a filter removed
     _aliases: dict[str, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -186,6 +187,7 @@ class Benchmark:
             raise UnknownTaskError(
                 f"unknown task {task_id!r}. The problems in use are {len(self.tasks)} of "
                 f"{self.name}, from {next(iter(self.tasks))} to {next(reversed(self.tasks))}. Did "
-                "you mean to pass `problem_file`, `benchmark` or other filters?"
+                "you mean to pass `problem_file`, `benchmark` or other filters?",
+                task_id,
             )
         return matches[0]

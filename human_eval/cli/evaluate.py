@@ -14,7 +14,15 @@ def run(**given: Any) -> None:
 
 
 _CLASSIC = ["k", "n_workers", "timeout", "problem_file", "ignore_incomplete"]
-_MORE = ["output", "extract", "dedupe", *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING]
+_MORE = [
+    "output",
+    "extract",
+    "completion_key",
+    "dedupe",
+    *flags.PROBLEMS,
+    *flags.JUDGING,
+    *flags.RUNNING,
+]
 COMMAND = Command(
     run,
     __doc__,

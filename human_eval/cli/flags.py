@@ -101,7 +101,12 @@ OTHERS = {
     "k": Flag("LIST", "The k values of pass@k.", ",".join(map(str, DEFAULT_K))),
     "extract": Flag("", "Take the code out of chat replies, fences and prose first."),
     "dedupe": Flag("", "Run identical samples of a task once. --dedupe=False runs each."),
-    "ignore_incomplete": Flag("", "Score the tasks that have samples, though others have none."),
+    "ignore_incomplete": Flag(
+        "", "Score the tasks that have samples, and skip the rows of unknown tasks."
+    ),
+    "completion_key": Flag(
+        "NAME", "The key or column that holds the code.", "completion, solution or code"
+    ),
     "output": Flag(
         "FILE",
         "The file to write.",

@@ -10,7 +10,7 @@ import re
 import textwrap
 
 from . import replies
-from .pruning import compiles, parse, prune
+from .pruning import BUILTINS, compiles, first_line, parse, prune
 from .replies import Extracted
 
 _MAX_BLOCKS = 16
@@ -19,6 +19,7 @@ _STATEMENT = re.compile(
     r"(?:def|class|import|from|async|if|for|while|try|with|return|assert|raise)\b.*[^.!?]$"
     r"|[@#]|[\w.\[\], ]{1,200}(?::[\w\[\], ]{1,200})?[-+*/|&]?=|[\w.]{1,200}\(|\"\"\"|'''"
 )
+_INNER_IMPORT = re.compile(r"^    ((?:from [\w.]+ )?import [\w., ]+)$", re.MULTILINE)
 
 
 def extract_function(reply: str, prompt: str, names: list[str]) -> Extracted:
@@ -38,7 +39,7 @@ def extract_function(reply: str, prompt: str, names: list[str]) -> Extracted:
                 break
         else:
             return _likeliest_code(reply, prompt, names)
-    pruned = prune(code, len(prompt), names)
+    pruned = prune(_with_inner_imports(code, prompt, names), len(prompt), names)
     return Extracted(pruned, tuple(dict.fromkeys(steps + ["drop_unused"] * (pruned != code))))
 
 
@@ -58,6 +59,18 @@ def extract_script(reply: str, function: str | None) -> Extracted:
     return Extracted(reply)
 
 
+def _with_inner_imports(code: str, prompt: str, names: list[str]) -> str:
+    """A function written anew may rely on what the prompt imports inside the old one."""
+    imports = _INNER_IMPORT.findall(prompt.rpartition("\ndef ")[2])
+    tree = parse(code) if imports and _defines(code[len(prompt) :], names) else None
+    for node in tree.body if tree else ():
+        if (first := first_line(node)) > prompt.rstrip().count("\n") + 1 and not node.col_offset:
+            lines = code.split("\n")
+            usable = [each for each in imports if compiles(each)]
+            return "\n".join([*lines[: first - 1], *usable, *lines[first - 1 :]])
+    return code
+
+
 def _likeliest_code(reply: str, prompt: str, names: list[str]) -> Extracted:
     """Nothing works. Give the likeliest code, so that the error is about the model's mistake."""
     steps: list[str] = []
@@ -71,16 +84,22 @@ def _likeliest_code(reply: str, prompt: str, names: list[str]) -> Extracted:
 
 def _defines(text: str, names: list[str]) -> bool:
     name = "|".join(map(re.escape, names)) or r"\w+"
-    pattern = rf"^[ \t]{{0,16}}(?:(?:async )?def|class) +(?:{name})\b|^(?:{name}) *="
-    return re.search(pattern, text, re.MULTILINE) is not None
+    if re.search(rf"^[ \t]{{0,16}}(?:(?:async )?def|class) +(?:{name})\b", text, re.MULTILINE):
+        return True
+    # In a function's body, a variable may be named like the function.
+    is_body = re.search(r"^return\b", text, re.M) or re.search(
+        r"^[ \t]{1,16}return\b", text.partition("def ")[0], re.M
+    )
+    return not is_body and bool(re.search(rf"^(?:{name}) *(?::[^=\n]{{1,200}})?=", text, re.M))
 
 
 def _implements(code: str, names: list[str]) -> bool:
     """Whether `code` is a program in which one of `names` is more than a signature."""
     tree = parse(code) if compiles(code) else None
     for node in tree.body if tree else ():
-        if isinstance(node, ast.Assign):
-            if any(getattr(target, "id", None) in names for target in node.targets):
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            if any(getattr(target, "id", None) in names for target in targets):
                 return True
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             idle = ast.Pass, ast.Import, ast.ImportFrom
@@ -127,16 +146,28 @@ def _join(start: str, support: list[str], answer: Extracted, names: list[str]) -
     parts = [start]
     for text in map(textwrap.dedent, support):
         tree, lines = parse(text) if compiles(text) else None, text.split("\n")
+        is_usage = any(re.search(rf"\b{re.escape(name)}\(", text) for name in names)
         for node in tree.body if tree else ():
-            kinds = ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign
-            first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
-            source = "\n".join(lines[first - 1 : node.end_lineno])
-            is_future = getattr(node, "module", None) == "__future__"
-            if isinstance(node, kinds) and not is_future and not _defines(source, names):
+            source = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
+            if _supports(node, names, is_usage) and not _defines(source, names):
                 parts += [source] * (not node.col_offset)
     future = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
     parts.append(future.sub("", answer.code))
     return "".join(future.findall(answer.code)) + "\n".join(filter(None, parts))
+
+
+def _supports(node: ast.stmt, names: list[str], is_usage: bool) -> bool:
+    """Whether the answer may need a statement of another block, which may show it in use."""
+    if isinstance(node, ast.ImportFrom):
+        imports_answer = is_usage and any(each.name in (*names, "*") for each in node.names)
+        return node.module != "__future__" and not imports_answer
+    if isinstance(node, ast.Assign):
+        return not is_usage or BUILTINS.isdisjoint(getattr(each, "id", "") for each in node.targets)
+    if isinstance(node, (ast.For, ast.Try)):
+        return not is_usage
+    return isinstance(
+        node, (ast.Import, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.AnnAssign)
+    )
 
 
 def _as_program(text: str, names: list[str]) -> Extracted | None:
@@ -157,8 +188,8 @@ def _as_body(text: str, prompt: str, names: list[str]) -> Extracted | None:
     lines = text.split("\n")
     start = next((at for at, line in enumerate(lines) if _is_code(line)), 0)
     body = "\n".join(lines[start:])
-    whole, first_line = textwrap.indent(textwrap.dedent(body), margin), margin + body.lstrip(" ")
-    attempts = [body, whole, first_line] if body[:1].isspace() else [whole, first_line]
+    whole, first_only = textwrap.indent(textwrap.dedent(body), margin), margin + body.lstrip(" ")
+    attempts = [body, whole, first_only] if body[:1].isspace() else [whole, first_only]
     steps = ["drop_noise"] * any(map(str.strip, lines[:start]))
     # A reading that needs nothing cut is better than any that does.
     for attempt in attempts:
@@ -167,7 +198,7 @@ def _as_body(text: str, prompt: str, names: list[str]) -> Extracted | None:
     if not body[:1].isspace():
         end = next((at for at, line in enumerate(lines) if at > start and _is_prose(line)), None)
         cut = textwrap.indent("\n".join(lines[start:end]), margin)
-        attempts = [cut, first_line]
+        attempts = [cut, first_only]
     for attempt in attempts:
         code = _without_noise(prompt, attempt, names)
         if code is not None and re.search(r"\b(?:return|yield)\b", code[len(prompt) :]):

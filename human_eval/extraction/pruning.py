@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import symtable
 import warnings
 from typing import NamedTuple
@@ -13,6 +14,7 @@ _FILE = "<reply>"
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 # Some sets' tests use these without importing them, and rely on the solution to.
 _ALWAYS_IMPORTED = set("__future__ collections heapq itertools math re sys typing".split())
+BUILTINS = frozenset(vars(builtins))
 _SETTERS = {"setrecursionlimit", "set_int_max_str_digits", "getcontext"}
 
 
@@ -42,6 +44,10 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
+def first_line(node: ast.stmt) -> int:
+    return min(each.lineno for each in [node, *getattr(node, "decorator_list", ())])
+
+
 class _Statement:
     """Top-level statements that share lines, and the global names that they touch."""
 
@@ -68,15 +74,32 @@ class _Statement:
             elif isinstance(part, ast.Expr) and isinstance(part.value, ast.Call):
                 self.writes.update(map(_root, [part.value.func, *part.value.args]))
 
-    def is_example(self, names: set[str]) -> bool:
-        if not self.acts or any(_root(target) in names for target in self._targets()):
+    def is_example(self, names: set[str], demos: set[str]) -> bool:
+        """`demos` are the functions that test, print, read input or call one of `names`."""
+        if not self.acts or any(_root(target) in names for target in self.targets):
             return False
         only_checks = all(isinstance(node, ast.Assert) for node in self.nodes)
         only_prints = all(_root(getattr(node, "value", None)) == "print" for node in self.nodes)
-        return bool(only_checks or only_prints or self.reads & {*names, "__name__", "input"})
+        is_main = isinstance(self.nodes[0], ast.If) and "__name__" in self.reads
+        return bool(only_checks or only_prints or is_main or self.reads & demos)
 
-    def _targets(self) -> list[ast.expr]:
-        return [target for node in self.nodes for target in getattr(node, "targets", ())]
+    @property
+    def targets(self) -> list[ast.expr]:
+        annotated = [node.target for node in self.nodes if isinstance(node, ast.AnnAssign)]
+        return annotated + [each for node in self.nodes for each in getattr(node, "targets", ())]
+
+    def registers_with(self, defined: set[str]) -> bool:
+        """A decorator or a base class that the program defines may keep what it is given."""
+        node = self.nodes[0]
+        hooks = [*getattr(node, "decorator_list", ()), *getattr(node, "bases", ())]
+        return any(_root(hook) in defined for hook in hooks)
+
+    def imports_only(self, defined: set[str]) -> bool:
+        """As a test file does in `from solution import f`."""
+        node = self.nodes[0]
+        return isinstance(node, ast.ImportFrom) and all(
+            each.name in defined and not each.asname for each in node.names
+        )
 
     def is_always_kept(self) -> bool:
         for part in self.parts:
@@ -106,26 +129,78 @@ def _is_stub(statement: _Statement) -> bool:
     )
 
 
-def _set_up_calls(statements: list[_Statement], names: list[str]) -> list[int]:
-    """Bare calls such as `sieve()`, of functions that neither test, print nor read input."""
+def _demos(statements: list[_Statement], names: list[str]) -> set[str]:
+    """`names`, and the functions that test, print, read input or call another of these."""
     readers: dict[str, list[str]] = {}
-    demos, defined = [*names, "print", "input"], set()
+    demos = [*names, "print", "input"]
     for statement in statements:
         if isinstance(node := statement.nodes[0], ast.FunctionDef):
-            defined.add(node.name)
             demos += [node.name] * any(isinstance(part, ast.Assert) for part in ast.walk(node))
             for name in statement.reads:
                 readers.setdefault(name, []).append(node.name)
     for name in demos:
         demos += readers.pop(name, ())
-    shown = set(demos)
-    return [
-        at
-        for at, statement in enumerate(statements)
-        if isinstance(node := statement.nodes[0], ast.Expr)
-        and _root(node.value) in defined
-        and shown.isdisjoint(statement.reads)
-    ]
+    return set(demos)
+
+
+def _needed(statements: list[_Statement], names: list[str], in_prompt: int) -> set[int]:
+    """The places of the statements to keep. The first `in_prompt` of them always are."""
+    defined = {
+        node.name
+        for statement in statements
+        if isinstance(node := statement.nodes[0], _DEFINITIONS) and not _is_stub(statement)
+    }
+    demos = _demos(statements, names)
+    mains = {
+        name
+        for each in statements
+        if each.reads & {*names} and not each.acts
+        for name in each.writes
+    }
+    examples = [each.is_example({*names}, {*names, "input", *mains}) for each in statements]
+    shown = {name for each, is_one in zip(statements, examples) if is_one for name in each.reads}
+    last_definition = max(
+        (at for at, each in enumerate(statements) if not each.acts and each.writes & {*names}),
+        default=len(statements),
+    )
+    writers: dict[str, list[int]] = {}
+    queue = list(range(in_prompt))
+    for at, statement in enumerate(statements):
+        node = statement.nodes[0]
+        assigned = {each.id for each in statement.targets if isinstance(each, ast.Name)}
+        rebinds = {name for name in assigned if name in writers or name in BUILTINS}
+        if examples[at]:
+            # It stays only if it alone gives a name that is needed, as in `alias = f`.
+            for name in assigned - rebinds:
+                writers[name] = [at]
+            continue
+        is_example_data = at > last_definition and (rebinds & shown) - statement.reads - {*names}
+        repeats_signature = _is_stub(statement) and statement.writes & writers.keys()
+        if is_example_data or repeats_signature or statement.imports_only(defined):
+            continue
+        # Such as `sieve()`, or a loop that calls `register`.
+        sets_up = (
+            isinstance(node, (ast.Expr, ast.For, ast.While))
+            and demos.isdisjoint(statement.reads)
+            and any(
+                isinstance(part, ast.Expr) and _root(part.value) in defined
+                for part in statement.parts
+            )
+        )
+        if sets_up or statement.registers_with(defined) or statement.is_always_kept():
+            queue.append(at)
+        for name in statement.writes - {"", "print"}:
+            writers.setdefault(name, []).append(at)
+    queue += [at for name in names for at in writers.pop(name, ())]
+    kept, looks_up = set(), False
+    for at in queue:
+        if at not in kept:
+            kept.add(at)
+            reads = statements[at].reads
+            if not looks_up and (looks_up := not reads.isdisjoint(("globals", "eval"))):
+                reads = reads | (defined - demos)  # any of them may be found by its name
+            queue += [other for name in reads for other in writers.pop(name, ())]
+    return kept
 
 
 def prune(code: str, prompt_length: int, names: list[str]) -> str:
@@ -136,7 +211,7 @@ def prune(code: str, prompt_length: int, names: list[str]) -> str:
     lines = code.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     spans: list[tuple[int, int, list[ast.stmt]]] = []
     for node in tree.body:
-        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", ())]) - 1
+        first = first_line(node) - 1
         group = [node]
         if spans and first < spans[-1][1]:
             first, _, group = spans.pop()
@@ -148,21 +223,7 @@ def prune(code: str, prompt_length: int, names: list[str]) -> str:
         return code
 
     prompt_lines = code.count("\n", 0, prompt_length)
-    writers: dict[str, list[int]] = {}
-    queue = [at for at, span in enumerate(spans) if span[0] < prompt_lines]
-    for at, statement in enumerate(statements):
-        repeats_signature = _is_stub(statement) and statement.writes & writers.keys()
-        if not statement.is_example(set(names)) and not repeats_signature:
-            queue += [at] * statement.is_always_kept()
-            for name in statement.writes - {"", "print"}:
-                writers.setdefault(name, []).append(at)
-    queue += [at for name in names for at in writers.pop(name, ())]
-    queue += _set_up_calls(statements, names)
-    kept = set()
-    for at in queue:
-        if at not in kept:
-            kept.add(at)
-            queue += [other for name in statements[at].reads for other in writers.pop(name, ())]
+    kept = _needed(statements, names, sum(span[0] < prompt_lines for span in spans))
     dropped = {n for at, (a, b, _) in enumerate(spans) if at not in kept for n in range(a, b)}
     if not dropped:
         return code

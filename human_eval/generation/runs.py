@@ -97,12 +97,13 @@ def run(
 
         samples = stack.enter_context(closing(SampleFile(folder.path / SAMPLES, benchmark)))
         judged = JudgedSamples(samples, engine, verdicts)
-        for _ in judged:
-            pass
+        judged.recall_all()
+        if generation.mode == "completion":
+            judged.try_extraction()
         scores = pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks])
         summary = folder.write(judged, scores, backend.host)
         verdicts.close(remove=True)
-    judged.note_findings(misbehaving, suggest_extract=False, ks=ks)
+    judged.note_findings(misbehaving, '`mode="chat"`, which takes the code out of replies', ks)
     return summary
 
 

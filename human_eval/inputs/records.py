@@ -1,4 +1,4 @@
-"""The reader of users' JSON files. It goes by what a file holds, never by its name."""
+"""The reader of users' text files, and of the JSON in them."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from ..errors import InputError, MissingFileError
 PathLike = Union[str, "os.PathLike[str]"]
 Row = dict[str, Any]  # a problem or a sample, as a user gave it
 Document = dict[str, Any]  # a JSON object that docs/run-folder.md or docs/reports.md describes
+Place = Union[int, str]  # a line's number, or words such as "row 3" where a file has no lines
+Records = Iterator[tuple[Place, Any]]
 
 MAX_RECORD = 64 << 20  # characters
 MAX_DEPTH = 100
@@ -29,8 +31,16 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder().raw_decode
 
 
-def line_error(path: PathLike, line: int, problem: str) -> InputError:
-    return InputError(f"{os.fspath(path)}, line {line}: {problem}")
+def line_error(path: PathLike, line: Place, problem: str) -> InputError:
+    return InputError(f"{os.fspath(path)}, {place_name(line)}: {problem}")
+
+
+def place_name(place: Place) -> str:
+    return place if isinstance(place, str) else f"line {place}"
+
+
+def inflates_too_far(size: int, packed: int) -> bool:
+    return size > max(MAX_RECORD, MAX_INFLATION * packed)
 
 
 class _Inflating(io.RawIOBase):
@@ -51,7 +61,7 @@ class _Inflating(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read1(len(buffer))
         self._given += len(data)
-        if self._given > max(MAX_RECORD, MAX_INFLATION * self._taken):
+        if inflates_too_far(self._given, self._taken):
             raise gzip.BadGzipFile(f"it inflates more than {MAX_INFLATION} times")
         buffer[: len(data)] = data
         return len(data)
@@ -88,7 +98,9 @@ def _encoding(start: bytes) -> str:
     return "utf-8"
 
 
-class _Scanner:
+class Scanner:
+    """Decodes a file a piece at a time, and counts its lines."""
+
     def __init__(self, path: PathLike, raw: io.BufferedReader[Any], max_record: int) -> None:
         self.line = 1
         self._path, self._raw, self._max_record = path, raw, max_record
@@ -143,6 +155,39 @@ class _Scanner:
         while not self._ended:
             self._read_more()
         return self._text[self._at :].removeprefix("\ufeff")
+
+    def head(self) -> str:
+        """The start of the text, which is left to be read."""
+        self._read_more()
+        return self._text[:_CHUNK].removeprefix("\ufeff")
+
+    def lines(self) -> Iterator[str]:
+        while True:
+            end = self._text.find("\n", self._at) + 1
+            if not (end or self._ended):
+                self._read_more()
+            elif line := self._text[self._at : end or None]:
+                self._advance(self._at + len(line))
+                yield line.removeprefix("\ufeff")
+            else:
+                return
+
+    def values(self, open_arrays: bool = True) -> Iterator[tuple[int, Any]]:
+        while first := self.peek():
+            if first != "[" or not open_arrays:
+                yield self.value()
+                continue
+            self.skip()
+            after = self.peek()
+            while after != "]":
+                yield self.value()
+                after = self.peek()
+                if after not in (",", "]"):
+                    raise self.error("the array is cut short or lacks a comma. Repair it")
+                if after == ",":
+                    self.skip()
+                    self.peek()
+            self.skip()
 
     def skip(self) -> None:
         self._at += 1
@@ -201,41 +246,10 @@ def read_records(
     outermost array yields its items. Raises InputError.
     """
     with open_bytes(path) as raw:
-        scanner = _Scanner(path, raw, max_record)
-        while first := scanner.peek():
-            if first != "[" or not open_arrays:
-                yield scanner.value()
-                continue
-            scanner.skip()
-            after = scanner.peek()
-            while after != "]":
-                yield scanner.value()
-                after = scanner.peek()
-                if after not in (",", "]"):
-                    raise scanner.error("the array is cut short or lacks a comma. Repair it")
-                if after == ",":
-                    scanner.skip()
-                    scanner.peek()
-            scanner.skip()
+        yield from Scanner(path, raw, max_record).values(open_arrays)
 
 
 def read_text(path: PathLike) -> str:
     """A small text file, in the same encodings. Raises InputError."""
     with open_bytes(path) as raw:
-        return _Scanner(path, raw, MAX_RECORD).rest()
-
-
-def read_problem_rows(path: PathLike) -> Iterator[tuple[int, Row]]:
-    """A problem file's rows. Each is an object with a `task_id` of its own."""
-    lines: dict[object, int] = {}
-    for line, row in read_records(path):
-        if not isinstance(row, dict) or type(row.get("task_id")) not in (str, int):
-            raise line_error(
-                path, line, "expected an object with a 'task_id'. Is this a problem file?"
-            )
-        if (name := str(row["task_id"])) in lines:
-            raise line_error(
-                path, line, f"task {name!r} is also on line {lines[name]}. Keep only one"
-            )
-        lines[name] = line
-        yield line, row
+        return Scanner(path, raw, MAX_RECORD).rest()

@@ -7,13 +7,12 @@ from ..benchmarks.samples import Sample, SampleFile, text_of
 from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import first_few, note
-from ..extraction.replies import is_format_failure
 from ..verdict import Verdict
+from .format_trial import FormatTrial
 
 _FINDINGS = {
-    "not code": "samples failed because they are not plain code (fences, prose or end tokens). "
-    "`extract=True` takes the code out of such replies",
     "cut off": "samples failed after being cut off by `max_tokens`",
+    "fenced": 'samples failed with a fence in their code. A chat model needs `mode="chat"`',
     "empty": "replies were empty, or held no code in a fence",
     "timed out": "samples timed out without being proved endless. A faster core might pass some",
     "near limit": "samples passed in over half of their time limit. A slower core might fail them",
@@ -36,10 +35,25 @@ class JudgedSamples:
         self.correct: collections.Counter[str] = collections.Counter()
         self._counts: collections.Counter[str] = collections.Counter()
         self._misread: dict[str, dict[str, None]] = {}  # the tasks' ids, by the reason
+        self._trial = FormatTrial(engine)
 
     def judge_all(self, on_verdict: Callable[[], object]) -> None:
         jobs = (self._engine.job_for_task(sample.task, sample.code) for sample in self._samples)
-        self._batch.judge_all(enumerate(jobs), lambda *_: on_verdict())
+
+        def record(number: int, verdict: Verdict) -> None:
+            self._trial.add(number, verdict)
+            on_verdict()
+
+        self._batch.judge_all(enumerate(jobs), record)
+
+    def recall_all(self) -> None:
+        """In place of `judge_all`, where the journal already holds every verdict."""
+        for number, (_, verdict) in enumerate(self):
+            self._trial.add(number, verdict)
+
+    def try_extraction(self) -> None:
+        """Find out, while the engine runs, how much of the failure is only a matter of format."""
+        self._trial.run(self._samples)
 
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
         self.correct.clear()
@@ -51,8 +65,10 @@ class JudgedSamples:
             )
             self.correct[str(sample.task.id)] += verdict.passed
             text = text_of(sample.row)[1] or ""
-            counts["not code"] += is_format_failure(text, verdict.kind, verdict.result)
             counts["cut off"] += not verdict.passed and sample.row.get("finish_reason") == "length"
+            if "reply" in sample.row and "extraction_steps" not in sample.row:
+                # A stop sequence may have cut the reply short, and left nothing to extract.
+                counts["fenced"] += verdict.kind == "syntax" and "```" in text
             counts["empty"] += "reply" in sample.row and not text.strip()
             counts["near limit"] += "near_limit" in verdict.details
             counts["timed out"] += (
@@ -63,15 +79,12 @@ class JudgedSamples:
                 self._misread.setdefault(reason, {})[str(sample.task.id)] = None
             yield sample, verdict
 
-    def note_findings(
-        self, misbehaving: dict[str, str], suggest_extract: bool, ks: Iterable[int]
-    ) -> None:
+    def note_findings(self, misbehaving: dict[str, str], remedy: str, ks: Iterable[int]) -> None:
         counts, total, found = self._samples.counts, len(self._samples), self._counts
         fewest = min(counts.values())
         if dropped := [f"pass@{k}" for k in ks if k > fewest]:
             note(f"{', '.join(dropped)} left out: the fewest samples of a task is {fewest}")
-        if not suggest_extract or found["not code"] < 0.05 * total:
-            del found["not code"]
+        self._trial.note_result(total, remedy)
         for name, finding in _FINDINGS.items():
             if found[name]:
                 note(f"{found[name]} of {total} {finding}")

@@ -13,6 +13,7 @@ from ..benchmarks import NAMES
 from ..benchmarks.samples import SampleFile
 from ..engine.journal import Journal
 from ..errors import note
+from ..inputs.in_memory import TemporaryPath
 from ..inputs.records import PathLike
 from ..settings import Settings
 from . import labels
@@ -35,7 +36,9 @@ class Outputs:
         overwrite: bool,
         harness_url: str | None,
     ) -> None:
-        self.name = os.fspath(output) if output is not None else f"{samples.path}_results.jsonl"
+        beside = os.path.abspath(samples.path) if samples.path[-1:] in "./" else samples.path
+        self.name = os.fspath(output) if output is not None else f"{beside}_results.jsonl"
+        self.is_kept = output is not None or not isinstance(samples.path, TemporaryPath)
         inputs = [samples.path, *samples.benchmark.files]
         self._results = files.check_writable(Path(self.name), "output", inputs)
         self.paths: list[PathLike] = [samples.path, self._results]  # which samples must not read

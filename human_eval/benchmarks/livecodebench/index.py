@@ -13,10 +13,12 @@ from typing import IO, Any
 from ...errors import InputError
 from ...inputs import records
 from ...inputs.datasets import sha256_of
+from ...inputs.rows import read_rows
 from ...judges.job import FileSpan
 from .task import ContestTask, stored_row
 
 MAX_ROW = 1 << 30
+_WHOLE_TABLE = re.compile(rb'\{"[^"]*": ?[{\[]')  # as pandas writes one, on a single line
 _PRIVATE = re.compile(rb'"private_test_cases": ?"(?=[A-Za-z0-9+/]{4})')
 
 
@@ -34,7 +36,7 @@ class _Copy:
                     return
             except records.GZIP_ERRORS as error:
                 raise records.gzip_error(path, 1, error) from None
-            for _, row in records.read_records(path, max_record=MAX_ROW):
+            for _, row in read_rows(path, MAX_ROW):
                 copy.write(json.dumps(row).encode() + b"\n")
 
 
@@ -44,9 +46,9 @@ def _remove(path: str, owner: int) -> None:
 
 
 def _is_json_lines(file: IO[bytes]) -> bool:
-    if file.read(2) != b'{"':
+    piece = file.readline(200)
+    if not piece.startswith(b'{"') or _WHOLE_TABLE.match(piece):
         return False
-    piece = b""
     while not piece.endswith(b"\n") and (more := file.readline(1 << 20)):
         piece = piece[-4:] + more
     return piece.rstrip().endswith(b"}") and b"}\r{" not in piece

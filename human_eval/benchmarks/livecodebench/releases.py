@@ -116,4 +116,6 @@ def load(settings: TaskSettings, path: str | None) -> Benchmark:
     # A file that could not be read in place has a plain copy, which samples must not read either.
     spans = (task.tests.attachment for task in found)
     files = list(dict.fromkeys([*paths, *(x.path for x in spans if isinstance(x, FileSpan))]))
-    return Benchmark(name, tasks, files, sha256, standard, faults, Leaderboard)
+    return Benchmark(
+        name, tasks, files, sha256, standard, faults, Leaderboard, by_id.keys() - tasks.keys()
+    )

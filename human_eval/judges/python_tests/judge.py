@@ -14,7 +14,7 @@ from ..job import Job, Mode, Outcome, Tests, UnsupportedTestsError
 from ..judge import Judge, report_of
 
 if TYPE_CHECKING:
-    from ..strict.analysis import Plan
+    from .analysis import Plan
 
 _GRACE = 1.0  # the seconds that the reference leaves to a program that caught its time-out
 _CATCHES = re.compile(r"\b(?:except|with)\b|[Rr]aises")
@@ -83,7 +83,7 @@ class PythonTestsJudge(Judge):
         self, job: Job, head: str, program: CodeType | str, official: Outcome
     ) -> Outcome:
         """`official`, if the program earns as much when it is kept apart from the tests."""
-        from ..strict import analysis
+        from . import analysis
 
         if (tests := self._code(job.mode, head)) is None:
             raise UnsupportedTestsError("its tests do not compile by themselves")
@@ -140,7 +140,7 @@ class PythonTestsJudge(Judge):
 
     @functools.cached_property
     def _strict_setup(self) -> tuple[str, CodeType, Plan]:
-        from ..strict import analysis
+        from . import analysis
 
         prompt = self._payload["setup"]
         text = compiling.runnable_part(prompt)

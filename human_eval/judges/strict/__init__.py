@@ -10,5 +10,6 @@ program really gave those answers. The program never sees the tests, and never d
   program.py      the program's process
   tests.py        the tests' process, which trusts nothing that it receives
   comparing.py    what an operator on a proxy means there
-  analysis.py     in the worker: what the tests need, and whether they can be judged this way
+
+`python_tests/analysis.py` tells it, from the worker, what the tests need.
 """

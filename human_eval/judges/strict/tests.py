@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from ...sandbox.inside.channel import Channel
-    from .analysis import Plan
+    from ..python_tests.analysis import Plan
     from .graph import Node
 
 prepare, rehearse = official.prepare, official.rehearse
