@@ -51,6 +51,10 @@ def _livecodebench(record: Row, benchmark: Benchmark) -> Iterator[Row]:
 def _lm_eval(record: Row, benchmark: Benchmark) -> Iterator[Row]:
     """What its filter made of each reply, which is what it runs. For HumanEval, a whole program."""
     doc = record["doc"]
+    if "test_list" in doc and "tests" not in next(iter(benchmark.tasks.values())).fields:
+        raise InputError(
+            'this log is of MBPP\'s shape. Pass `benchmark="mbpp"` or a `problem_file`'
+        )
     prompt = doc.get("prompt") if "entry_point" in doc else None
     for text in _several(record["filtered_resps"][0]):
         is_whole = prompt and isinstance(text, str) and text.startswith(prompt)
@@ -116,6 +120,14 @@ def _openai_batch(record: Row, benchmark: Benchmark) -> Iterator[Row]:
     except UnknownTaskError:
         if task_id not in benchmark.left_out:
             task_id = re.sub(r"[-_:#/|]{1,3}(?:[a-z]{1,9}[-_]?)?\d+$", "", task_id)
+        if not any(map(str.isdigit, task_id)) and task_id not in {
+            *benchmark.tasks,
+            *benchmark.left_out,
+        }:
+            raise InputError(
+                f"custom_id {record['custom_id']!r} names no task. Make it a task's id, perhaps "
+                "with a number after it"
+            ) from None
     naming = {"task_id": task_id, "custom_id": record["custom_id"]}
     if "choices" not in body:  # the Responses API
         messages = [item["content"] for item in body["output"] if item["type"] == "message"]

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..errors import IncompleteError, InputError, UnknownTaskError, first_few, note
+from ..inputs.delimited import listed
 from ..inputs.records import PathLike, Records, Row, line_error
 from ..inputs.rows import read_rows
 from ..settings import JudgingSettings
@@ -23,6 +24,7 @@ from .task import Benchmark, Task
 
 _TEXT_KEYS = "completion", "solution", "code"
 _NOT_CODE = re.compile("id$|name|prompt|question|instruction|test|canonical|entry_point|reason")
+_MODELS_OUTPUT = re.compile("^(?:model_)?(?:generat|output|response|predict)")
 _BATCH = 1 << 20  # characters
 _FINDINGS = {
     "ambiguous": "{} rows hold both 'completion' and 'solution'. 'completion' is scored",
@@ -30,8 +32,10 @@ _FINDINGS = {
     "left out": "{} rows are skipped, as the filters leave out their tasks",
     "other prompt": "{} rows have no id, and a prompt that is not quite any task's. Each is "
     "matched by its signature and first sentence",
-    "own solution": "in {} rows, 'code' is the task's own solution. If a model's code is under "
-    "another key, name it with `completion_key`",
+    "unread": "{} rows are scored by 'solution' or 'code', though another key looks like a model's "
+    "output. To score that, name it with `completion_key`",
+    "listed": "{} completions are a list saved as text. To score each item, pass "
+    '`completion_key="completion"`',
 }
 
 
@@ -55,7 +59,10 @@ def text_of(row: Row) -> tuple[str, str | None]:
         if key in row:
             if row[key] is not None and not isinstance(row[key], str):
                 kind = type(row[key]).__name__
-                raise InputError(f"{key!r} is a {kind}, not text. Write one row for each sample")
+                remedy = f', or pass `completion_key="{key}"`' * (kind == "list")
+                raise InputError(
+                    f"{key!r} is a {kind}, not text. Write one row for each sample{remedy}"
+                )
             return key, row[key]
     texts = [key for key in row if isinstance(row[key], (str, list)) and not _NOT_CODE.search(key)]
     likeliest = max(texts, key=lambda key: len(str(row[key])), default="NAME")
@@ -120,16 +127,21 @@ def _rows_in(record: Row, benchmark: Benchmark, completion_key: str | None) -> l
             f"{first_few(list(record), 8)}"
         )
     texts = record[completion_key]
+    texts = listed(texts) if isinstance(texts, str) else texts
+    texts = texts or [None] if isinstance(texts, list) else [texts]
+    if not all(text is None or isinstance(text, str) for text in texts):
+        raise InputError(f"{completion_key!r} must hold text, or a list of texts")
     rest = {key: record[key] for key in record if key != completion_key}
-    return [
-        {**rest, "completion": x} for x in (texts or [None] if isinstance(texts, list) else [texts])
-    ]
+    return [{**rest, "completion": text} for text in texts]
 
 
 def task_id_of(row: Row) -> Any:
     task_id = row["task_id"] if "task_id" in row else row.get("question_id", row.get("name"))
     if type(task_id) not in (str, int, float):
-        raise InputError(f"the row has no 'task_id'. Its keys are: {first_few(list(row), 8)}")
+        raise InputError(
+            f"the row has no 'task_id'. Its keys are: {first_few(list(row), 8)}. Rename the one "
+            "that names the task"
+        )
     return task_id
 
 
@@ -206,12 +218,10 @@ class SampleFile:
             key, row = str(sample.task.id), sample.row
             self.counts[key] += 1
             if "completion" not in row:
-                found["own solution"] += (
-                    "test_list" in row
-                    and row.get("code") == sample.task.solution
-                    and "solution" not in row
-                )
-            elif "solution" in row:
+                found["unread"] += any(map(_MODELS_OUTPUT.search, row))
+            elif (row["completion"] or "")[:1] == "[":
+                found["listed"] += isinstance(listed(row["completion"]), list)
+            if "completion" in row and "solution" in row:
                 found["ambiguous"] += 1
             if sample.code is None:
                 found["null"] += 1

@@ -176,7 +176,9 @@ class Benchmark:
         if not self._aliases:
             aliases: dict[str, list[Task]] = {}
             for task in self.tasks.values():
-                for spelling in dict.fromkeys([*_spellings(task.id), *task.aliases]):
+                # As in HumanEval_0_has_close_elements.
+                named = _spellings(f"{task.id}/{task.fields.get('entry_point')}")[0]
+                for spelling in dict.fromkeys([*_spellings(task.id), named, *task.aliases]):
                     aliases.setdefault(spelling, []).append(task)
             self._aliases = aliases
         matches = self._aliases.get(_spellings(task_id)[0], [])

@@ -76,6 +76,14 @@ FORMATS = {
     ),
     "Phi and GLM": ChatFormat(user=rf"<\|{_OTHERS}\|>", assistant=r"<\|assistant\|>"),
     "OpenThoughts": ChatFormat(thought=r"<\|begin_of_thought\|>", final=r"<\|end_of_thought\|>"),
+    "Cohere": ChatFormat(
+        thought=r"<\|START_THINKING\|>",
+        final=r"<\|END_THINKING\|>",
+        end=r"<\|END_(?:RESPONSE|OF_TURN_TOKEN)\|>",
+        start=r"<\|START_RESPONSE\|>",
+    ),
+    "Ollama's command": ChatFormat(thought=r"\AThinking\.\.\.\n", final=r"\.\.\.done thinking\."),
+    "Alpaca": ChatFormat(user="### Instruction:", assistant="### Response:"),
     "MBPP's prompt": ChatFormat(assistant=r"\[BEGIN\](?=\s)", end=r"(?<![\w\])])\[DONE\]"),
 }
 MARKER = re.compile(
@@ -87,7 +95,9 @@ MARKER = re.compile(
 ONE_LINE_STRING = r"""(?<!\w)[rbfRBF]{0,2}(?:"(?:[^"\\\n]|\\.){0,300}"|'(?:[^'\\\n]|\\.){0,300}')"""
 _QUOTED = re.compile(rf"{ONE_LINE_STRING}|(?<!`)`[^`\n]{{1,40}}`(?!`)|(?P<comment>#)")
 _LONG_QUOTE = re.compile("\"\"\"|'''|```")
-_HINT = re.compile("[<\u25c1]|\\[[/A-Zg]|assistant|\\A(?:analysis|final)")  # quicker than MARKER
+_HINT = re.compile(
+    "[<\u25c1]|\\[[/A-Zg]|assistant|###|hinking\\.|\\A(?:analysis|final)"
+)  # quicker than MARKER
 _CODE = re.compile(r"```|~~~|\b(?:def|lambda) |\breturn\b|\bprint\(|^[ \t]{2,16}\S", re.MULTILINE)
 _STEPS = {"end": "end_token", "thought": "think", "final": "think"}
 _WINDOW = 200  # characters
@@ -168,4 +178,4 @@ def final_answer(reply: str, steps: list[str]) -> str:
                 break
         else:
             state = "thought" if role == "thought" else "answer"
-    return answer or draft
+    return answer or draft or reply * (not found)

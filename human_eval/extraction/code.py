@@ -19,6 +19,7 @@ _STATEMENT = re.compile(
     r"(?:def|class|import|from|async|if|for|while|try|with|return|assert|raise)\b.*[^.!?]$"
     r"|[@#]|[\w.\[\], ]{1,200}(?::[\w\[\], ]{1,200})?[-+*/|&]?=|[\w.]{1,200}\(|\"\"\"|'''"
 )
+_FINAL = re.compile(r"\bfinal (?:answer|body|code|solution|version)\b.{0,40}\s*$", re.IGNORECASE)
 _INNER_IMPORT = re.compile(r"^    ((?:from [\w.]+ )?import [\w., ]+)$", re.MULTILINE)
 
 
@@ -30,7 +31,7 @@ def extract_function(reply: str, prompt: str, names: list[str]) -> Extracted:
         for text in replies.answers(reply, steps):
             found = _from_text(text, prompt, names)
             # A model that writes JSON may escape its line ends twice.
-            if not found and ":\\n" in text:
+            if not found and "\\n" in text and (":\\n" in text or "\n" not in text.strip()):
                 found = _from_text(replies.unescaped(text), prompt, names)
                 steps += ["unescape"] * bool(found)
             if found:
@@ -127,15 +128,33 @@ def _from_text(text: str, prompt: str, names: list[str]) -> Extracted | None:
         return Extracted(body.code, (*steps, *body.steps))
     fenced = [block.text for block in found if block.tag in replies.PYTHON_TAGS][-_MAX_BLOCKS:]
     others = [block.text for block in found if block.tag not in replies.PYTHON_TAGS][-_MAX_BLOCKS:]
-    for candidate in (*reversed(fenced), *reversed(others)):
+    if prompt and (final := _announced_body(found)) and (body := _as_body(final, prompt, names)):
+        return Extracted(_join(body.code, fenced, Extracted(""), names), (*steps, *body.steps))
+    in_python = [x.text for x in found if x.tag in (*replies.PYTHON_TAGS, None)][-2 * _MAX_BLOCKS :]
+    in_others = [each for each in others if each not in in_python]
+    for candidate in (*reversed(in_python), *reversed(in_others)):
         if _defines(candidate, names) and (whole := _as_program(candidate, names)):
             code = _join(prompt, [each for each in fenced if each is not candidate], whole, names)
-            return Extracted(code, (*steps, *whole.steps, "whole_function"))
+            later = fenced[fenced.index(candidate) + 1 :] if candidate in fenced else []
+            return Extracted(
+                code + _corrections(whole.code, later, names),
+                (*steps, *whole.steps, "whole_function"),
+            )
     for candidate in (*reversed(fenced), *others) if prompt else ():
         if not _defines(candidate, names) and (body := _as_body(candidate, prompt, names)):
             support = [each for each in fenced if each is not candidate]
             code = _join(body.code, support, Extracted(""), names)
             return Extracted(code, (*steps, *body.steps))
+    return None
+
+
+def _announced_body(found: list[replies.Block]) -> str | None:
+    """An explanation often quotes a piece of the function, so only this body beats a definition."""
+    for before, block in reversed(list(zip(found, found[1:]))[-2:]):
+        is_announced = before.tag is None and _FINAL.search(before.text[-200:])
+        is_body = "def " not in block.text and re.search(r"^ {0,4}return\b", block.text, re.M)
+        if is_announced and is_body and block.tag in replies.PYTHON_TAGS:
+            return block.text
     return None
 
 
@@ -154,6 +173,19 @@ def _join(start: str, support: list[str], answer: Extracted, names: list[str]) -
     future = re.compile(r"^from __future__ import [\w, ]+\n", re.MULTILINE)
     parts.append(future.sub("", answer.code))
     return "".join(future.findall(answer.code)) + "\n".join(filter(None, parts))
+
+
+def _corrections(answer: str, later: list[str], names: list[str]) -> str:
+    """The helpers of `answer` that later blocks define again."""
+    sources = []
+    for text in map(textwrap.dedent, later):
+        tree, lines = parse(text) if compiles(text) else None, text.split("\n")
+        for node in tree.body if tree else ():
+            if isinstance(node, ast.FunctionDef) and node.name not in names:
+                source = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
+                if _defines(answer, [node.name]) and _implements(source, [node.name]):
+                    sources.append("\n" + source)
+    return "".join(sources)
 
 
 def _supports(node: ast.stmt, names: list[str], is_usage: bool) -> bool:

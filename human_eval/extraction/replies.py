@@ -31,6 +31,7 @@ _QUOTE_MARK = re.compile(r"^ {0,3}>(?!>) ?", re.MULTILINE)
 _START = r"(?:def|class|import|from) "
 _STRAY_QUOTES = re.compile(rf"""\s*(["']+)(?=\s{{0,9}}{_START})""")
 _INLINE = re.compile(r"(`{1,3})(?:python )?( {0,8}(?:return|def|import|from) [^`]{1,4000})\1")
+_PROSE_AFTER_FENCE = re.compile(r"[^#`]+``` [A-Z][^`\"]*")
 _SENTENCE = re.compile(r"[-*\d. ]{0,6}[A-Z][a-z']*,? [^=]")
 _DEFINITION = re.compile(r"^[ \t]{0,16}(?:def |return\b)", re.MULTILINE)
 _ESCAPES = {"n": "\n", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
@@ -177,18 +178,20 @@ def blocks(text: str) -> list[Block]:
         tail = line[-120:].rstrip()
         fence = _FENCE.search(tail) if "```" in tail or "~~~" in tail else None
         before = line[: len(line) - len(line[-120:]) + fence.start()] if fence else line
+        # Prose may follow a fence that closes at the end of a line of code.
+        closes = bool(tag is not None and before.strip() and _PROSE_AFTER_FENCE.fullmatch(line))
         # In a string or a comment, or closing a span that opened on this line, it is no fence.
         if (
             not fence
             or "```" in before
             or (quotes % 2 and line[0] in " \t")
-            or (tag is not None and before.strip() and line[-3:] != "```")
+            or (tag is not None and before.strip() and line[-3:] != "```" and not closes)
         ):
             lines.append(line)
             if tag is not None or not _SENTENCE.match(line):
                 quotes += line.count('"""') + line.count("'''")
             continue
-        named = (fence[1] or fence[2] or "").lower()
+        named = "" if closes else (fence[1] or fence[2] or "").lower()
         if (
             not (found or named)
             and tag is None

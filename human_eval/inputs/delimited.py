@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from .records import MAX_RECORD, PathLike, Records, line_error
 
-NAMING_COLUMNS = "task_id", "question_id", "name", "prompt"  # which say what a row is about
-_KNOWN = {*NAMING_COLUMNS, *"completion solution code test entry_point canonical_solution".split()}
+KNOWN_COLUMNS = set(
+    "task_id question_id name prompt completion solution code test entry_point "
+    "canonical_solution".split()
+)
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20
 _STRING = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
@@ -39,7 +41,7 @@ def header_in(start: str) -> Header | None:
             names = [_column(cell) for cell in line.split(delimiter)]
             if sum(map(bool, names)) > 1:
                 header = Header(number, delimiter, is_padded, names)
-                if not _KNOWN.isdisjoint(names):
+                if not KNOWN_COLUMNS.isdisjoint(names):
                     return header
                 candidates += [header] * (
                     number == 1 and all(map(str.isidentifier, filter(None, names)))
@@ -50,7 +52,7 @@ def header_in(start: str) -> Header | None:
 def _column(cell: str) -> str:
     name = cell.strip().strip('"').strip()
     usual = re.sub(r"[\s-]+", "_", name.lower())
-    return usual if usual in _KNOWN else "" if name.startswith("Unnamed: ") else name
+    return usual if usual in KNOWN_COLUMNS else "" if name.startswith("Unnamed: ") else name
 
 
 def read(path: PathLike, lines: Iterator[str], header: Header) -> Records:
@@ -104,10 +106,15 @@ def _value(name: str, cell: str) -> object:
         return int(cell.partition(".")[0])
     if name.endswith(("_list", "_imports")) and cell in ("", "[]"):
         return []
+    return listed(cell)
+
+
+def listed(cell: str) -> list[str] | str:
+    """The strings in a list that was saved as text, or else `cell` itself."""
     if not _LIST.fullmatch(cell):
         return cell
     try:
-        return json.loads(cell)
+        return list(json.loads(cell))
     except ValueError:
         pass
     try:  # pandas writes a list as Python does, and an array with no commas

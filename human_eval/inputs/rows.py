@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -82,17 +83,25 @@ def _table_in(value: Row) -> list[Row] | None:
     parts, keys = list(value.values()), value.keys()
     if keys - {"index"} == {"columns", "data"} and all(type(each) is list for each in parts):
         if all(type(row) is list for row in value["data"]):
-            return [dict(zip(map(str, value["columns"]), row)) for row in value["data"]]
+            labels = itertools.chain(value.get("index", ()), itertools.repeat(0))
+            rows = (dict(zip(map(str, value["columns"]), row)) for row in value["data"])
+            return list(map(_labelled, labels, rows))
     elif keys == {"schema", "data"} and type(value["data"]) is list:
         return list(value["data"])
     elif parts and all(type(each) is dict for each in parts):
-        if keys.isdisjoint(delimited.NAMING_COLUMNS):
-            return parts
+        if keys.isdisjoint(delimited.KNOWN_COLUMNS):
+            return list(map(_labelled, keys, parts))
         if all(each.keys() == parts[0].keys() for each in parts):
-            return [{key: value[key][label] for key in keys} for label in parts[0]]
+            return [_labelled(x, {key: value[key][x] for key in keys}) for x in parts[0]]
     elif "task_id" in keys and all(type(x) is list and len(x) == len(parts[0]) for x in parts):
         return [dict(zip(keys, row)) for row in zip(*parts)]
     return None
+
+
+def _labelled(label: object, row: Row) -> Row:
+    """A table's index holds its ids, unless it only counts the rows or a column has them."""
+    is_id = not str(label).isdigit() and row.keys().isdisjoint(("task_id", "question_id", "name"))
+    return {"task_id": label, **row} if is_id else row
 
 
 def read_problem_rows(path: PathLike) -> Iterator[tuple[Place, Row]]:

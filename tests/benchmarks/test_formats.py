@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from helpers import read_rows, write_rows
 
+import human_eval
 from human_eval import InputError
 from human_eval.checks.problems import misbehaving
 from human_eval.evaluation import evaluate_functional_correctness
@@ -42,7 +43,7 @@ def score(path, **settings):
         ("tools/lm_eval.jsonl", {}, 0.5, ""),
         ("tools/inspect.eval", {"extract": True}, 0.5, ""),
         ("tools/inspect.json.gz", {"extract": True}, 0.5, ""),
-        ("tools/inspect.eval", {}, 0, "about 2 of 4"),
+        ("tools/inspect.eval", {}, 0, "about 2 would pass"),
     ],
 )
 def test_a_file_is_scored_as_it_stands(caplog, name, settings, expected, note):
@@ -110,10 +111,30 @@ def test_the_error_suggests_the_completion_key_that_works():
         score("s", completion_key="text")
 
 
+def test_a_list_that_was_saved_as_text_is_not_scored_as_code_in_silence(caplog):
+    rows = [{"name": f"Tiny_{n}_twice", "completion": str([RIGHT, WRONG])} for n in (0, 1)]
+    assert score(rows) == 0 and "2 completions are a list" in caplog.text
+    assert score(rows, completion_key="completion") == 0.5
+
+
+def test_replies_that_are_all_wrong_get_the_note_and_plain_wrong_answers_none(caplog):
+    assert score([{"task_id": n, "completion": WRONG} for n in (0, 1)]) == 0 and not caplog.text
+    score([{"task_id": n, "completion": f"```\n{WRONG}```"} for n in (0, 1)])
+    assert "about 2 of 2" in caplog.text and "about 0 would pass" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("reply", "note"), [(f"```\n{RIGHT}```", "2 would pass with `mode="), ("```py", "with a fence")]
+)
+def test_a_chat_model_in_completion_mode_gets_a_note(caplog, reply, note):
+    human_eval.run(lambda prompt: reply, problem_file=PROBLEMS, mode="completion")
+    assert note in caplog.text
+
+
 def test_scoring_a_sets_own_solutions_by_mistake_gets_a_note(caplog):
     problem = {"task_id": 7, "text": "", "code": "def f(): return 1", "test_list": ["assert f()"]}
     assert score([{**problem, "generation": "no"}], problem_file=[problem]) == 1
-    assert "'code' is the task's own solution" in caplog.text
+    assert "another key looks like a model's output" in caplog.text
 
 
 INSPECT = json.loads(gzip.decompress((CASES / "tools/inspect.json.gz").read_bytes()))
@@ -131,6 +152,8 @@ LM_EVAL = read_rows(CASES / "tools/lm_eval.jsonl")
         ([{**INSPECT, "status": "cancelled"}], "'cancelled'"),
         ([{**INSPECT["samples"][0], "error": {"message": "quota"}}], "quota"),
         ([*LM_EVAL, {**LM_EVAL[0], "filter": "other"}], "several filters"),
+        ([{"doc": {"task_id": 1, "test_list": []}, "filtered_resps": [""]}], "MBPP's shape"),
+        ([batch("request-0", {})], "'request-0' names no task"),
         ([{"doc": 1, "filtered_resps": []}], "laid out otherwise"),
         ([{"task_id": "Other/0", "completion": ""}], "unknown task 'Other/0'"),
     ],

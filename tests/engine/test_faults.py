@@ -1,5 +1,6 @@
 """Interrupted runs, killed workers and full disks."""
 
+import contextlib
 import os
 import resource
 import shutil
@@ -129,12 +130,17 @@ def sleeping_sample(evaluator):
     for worker in list(backend_of(evaluator).workers):
         for zygote in children(worker.process.pid):
             for sample in children(zygote):
-                if os.path.exists(f"/proc/{sample}/cwd/asleep"):
-                    return worker.process.pid, zygote, sample
+                # A child that waits for the next sample is in the same folder.
+                with contextlib.suppress(OSError):
+                    if any(
+                        fd.readlink().name == "asleep"
+                        for fd in Path(f"/proc/{sample}/fd").iterdir()
+                    ):
+                        return worker.process.pid, zygote, sample
     return None
 
 
-NAPPER = first("import time; open('asleep', 'w'); time.sleep(1.5)")
+NAPPER = first("import time; file = open('asleep', 'w'); time.sleep(1.5)")
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])

@@ -35,6 +35,9 @@ SHAPES = [
     "{1}<|endoftext|>{0}",
     "Here it is.<|im_end|>\n{1}<|im_end|>{0}",
     "[BEGIN]\n{1}\n[DONE]\n\nHere is your task.\n[BEGIN]\n{0}\n[DONE]",
+    "Thinking...\n{0}\n...done thinking.\n\n{1}",
+    "<|START_THINKING|>{0}<|END_THINKING|><|START_RESPONSE|>{1}<|END_RESPONSE|>",
+    "{1}\n### Instruction:\nAgain.\n### Response:\n{0}",
     "{0}\n<answer>{1}</answer>",
     "<think>{0}</think><code>\n{1}\n</code>",
 ]
@@ -60,6 +63,20 @@ def test_the_final_answer_beats_anything_else_fenced_or_not(extracting, shape):
         assert not extracting.check(PROBLEM, shape.format(other(GOOD), answer(BAD))).passed
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        fenced("def double(n):\n{0}") + "Final answer:\n\ndef double(n):\n{1}",
+        fenced("def double(n):\n{0}") + "No, the final body is:\n```python\n{1}```",
+        fenced("def h(n):\n{0}def double(n): return h(n)") + "Fix:\n" + fenced("def h(n):\n{1}"),
+        fenced("def double(n):\n{1}") + "It does not use:\n" + fenced("{0}"),
+    ],
+)
+def test_a_later_correction_wins_and_a_quoted_piece_does_not(extracting, shape):
+    assert extracting.check(PROBLEM, shape.format(WRONG, RIGHT)).passed
+    assert not extracting.check(PROBLEM, shape.format(RIGHT, WRONG)).passed
+
+
 def test_a_draft_counts_only_where_no_answer_follows(extracting):
     assert extracting.check(PROBLEM, f"<think>{fenced(GOOD)}").passed
     assert not extracting.check(PROBLEM, f"<think>{fenced(GOOD)}</think>I give up.").passed
@@ -80,6 +97,8 @@ def test_a_token_in_a_string_or_a_comment_is_code(token, line):
         '{"draft": "return 1", "final": {"src": "def double(n):\\n    return 2 * n"}}',
         "<pre><code>def double(n):\n    return 2 * n if n &lt; 99 else 0</code></pre>",
         "Use <code>double</code>:\n[PYTHON]\n" + GOOD + "[/PYTHON]",
+        "```python\ndef double(n):\n    return 2 * n``` Hope it helps",
+        "    m = n\\n    return 2 * m\\n",
         "Just `return 2 * n`, I think.",
         fenced(GOOD) + fenced("from solution import *\nassert double(1) == 2"),
         fenced(GOOD + "\nfrom solution import double\nassert double(1) == 2"),
@@ -112,4 +131,4 @@ def test_the_reward_and_strict_contests_find_the_same_answer():
 
 @given(st.text(st.characters(exclude_characters="<[\u25c1af")))
 def test_text_without_markers_is_its_own_answer(text):
-    assert final_answer(text, []) == (text if text.strip() else "")
+    assert final_answer(text, []) == text

@@ -72,6 +72,12 @@ def test_what_people_do_to_a_csv_file_changes_nothing(text):
     assert read(text) == [{"task_id": 1, "completion": "a\nb"}]
 
 
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_the_ids_may_be_a_frames_index(orient):
+    pandas.DataFrame(SAMPLES).set_index("task_id").to_json("f", orient=orient)
+    assert read() == SAMPLES
+
+
 def test_an_array_that_pandas_wrote_without_commas_is_a_list():
     assert read("name,test_list\na,\"['x'\n 'y']\"")[0]["test_list"] == ["x", "y"]
 
