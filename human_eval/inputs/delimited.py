@@ -82,9 +82,8 @@ def read(path: PathLike, lines: Iterator[str], header: Header) -> Records:
 def _cells(path: PathLike, lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str]]]:
     for _ in range(header.line - 1):
         next(lines)
-    reader = csv.reader(
-        lines, delimiter=header.delimiter, skipinitialspace=header.is_padded, strict=True
-    )
+    lines = _unpadded(lines, header.delimiter) if header.is_padded else lines
+    reader = csv.reader(lines, delimiter=header.delimiter, strict=True)
     while True:
         line = header.line + reader.line_num
         callers_limit = csv.field_size_limit(MAX_RECORD)  # it holds for the whole process
@@ -98,6 +97,17 @@ def _cells(path: PathLike, lines: Iterator[str], header: Header) -> Iterator[tup
         if cells is None:
             return
         yield line, cells
+
+
+def _unpadded(lines: Iterator[str], delimiter: str) -> Iterator[str]:
+    """Without the one space after each delimiter. Any more are a cell's indentation."""
+    in_quotes = 0
+    for line in lines:
+        pieces = line.split('"')
+        for at in range(in_quotes, len(pieces), 2):
+            pieces[at] = pieces[at].replace(delimiter + " ", delimiter)
+        in_quotes = (in_quotes + len(pieces) - 1) % 2
+        yield '"'.join(pieces)
 
 
 def _value(name: str, cell: str) -> object:

@@ -10,6 +10,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["human_eval"]):
     from fuzz_targets import TARGETS
 
+    from human_eval.inputs import archives, parquet  # noqa: F401 - or they would load unwatched
+
 name, *flags = sys.argv[1:]
 target, seeds = TARGETS[name]
 with tempfile.TemporaryDirectory() as folder:

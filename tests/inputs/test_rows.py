@@ -78,6 +78,11 @@ def test_the_ids_may_be_a_frames_index(orient):
     assert read() == SAMPLES
 
 
+def test_a_space_after_each_comma_is_not_taken_from_the_code():
+    found = read('task_id, completion\n1,     pass\n2, "f(a, ""b, c""\n, d)"')
+    assert [row["completion"] for row in found] == ["    pass", 'f(a, "b, c"\n, d)']
+
+
 def test_an_array_that_pandas_wrote_without_commas_is_a_list():
     assert read("name,test_list\na,\"['x'\n 'y']\"")[0]["test_list"] == ["x", "y"]
 
