@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..extraction.replies import Extracted
+from ..extraction import Extracted
 from ..judges.compiling import lines_of
 from ..judges.job import Tests
 from ..verdict import Verdict

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Union
 
 from ..errors import InputError, UnknownTaskError, UsageError
-from ..extraction.replies import Extracted
+from ..extraction import Extracted
 from ..judges.job import Details, Tests
 from ..verdict import Verdict
 from .prompts import Template

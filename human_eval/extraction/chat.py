@@ -125,7 +125,8 @@ def markers(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
 
 
 def _is_quoted(before: str, marker: str, after: str) -> bool:
-    for span in _QUOTED.finditer(before + marker + after):
+    may_be = any(map(before.__contains__, "\"'`#"))
+    for span in _QUOTED.finditer(before + marker + after) if may_be else ():
         if span.start() >= len(before):
             break
         if span["comment"]:  # A real marker may end a comment, but then it follows at once.

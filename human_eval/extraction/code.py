@@ -9,9 +9,8 @@ import ast
 import re
 import textwrap
 
-from . import replies
+from . import Extracted, replies
 from .pruning import BUILTINS, compiles, first_line, parse, prune
-from .replies import Extracted
 
 _MAX_BLOCKS = 16
 _MAX_CUTS = 12

@@ -38,11 +38,6 @@ _ESCAPES = {"n": "\n", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 PYTHON_TAGS = "", "python", "python3", "py", "py3"
 
 
-class Extracted(NamedTuple):
-    code: str  # all that runs before the tests
-    steps: tuple[str, ...] = ()  # what the extractor did
-
-
 class Block(NamedTuple):
     text: str
     tag: str | None  # None outside any fence
@@ -76,14 +71,14 @@ def _in_answer_tags(text: str) -> str:
 
 
 def _code_tags_as_fences(text: str) -> str:
-    pieces, start, opening = [], 0, None
+    pieces, start, opening, has_other_code = [], 0, None, _DEFINITION.search(text)
     for tag in markers(_CODE_TAG, text):
         if not tag["close"]:
             opening = tag
         elif opening:
             code, before = text[opening.end() : tag.start()], text[start : opening.start()]
             # A few words in a sentence are a mention.
-            if "\n" in code or _DEFINITION.match(code) and not _DEFINITION.search(text):
+            if "\n" in code or _DEFINITION.match(code) and not has_other_code:
                 code = html.unescape(code) if "<pre>" in opening[0] else code
                 pieces += [before, code if "```" in code else f"```python\n{code}\n```"]
                 start = tag.end()

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import InputError
-from ...extraction.replies import Extracted, last_fenced
+from ...extraction import Extracted
+from ...extraction.replies import last_fenced
 from ...judges.contests import cases
 from ...judges.job import BadTestsError, Details, FileSpan, Tests
 from ...verdict import Verdict
