@@ -36,7 +36,7 @@ class SdistWithRequirements(sdist):
 
 
 EXTRAS = {
-    "openai": ["openai>=1.45", "python-dotenv"],
+    "openai": ["openai>=1.55.3", "python-dotenv"],
     "report": ["jinja2", "pygments"],
     "livecodebench": ["huggingface_hub"],
     "parquet": ["pyarrow"],

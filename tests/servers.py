@@ -75,6 +75,8 @@ class Model(Server):
         self.script, self.requests, self.keys = script, [], set()
 
     def answer(self, path, headers, body):
+        if path.endswith("/models"):
+            return 200, {"data": [{"id": "big"}, {"id": "small"}]}
         request = json.loads(body)
         self.requests.append(request)
         self.keys.add(headers.get("Authorization"))

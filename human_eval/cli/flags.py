@@ -71,7 +71,7 @@ FOLDER = {
     ),
 }
 MODEL = {
-    "model": Flag("NAME", "The model to ask.", generation.DEFAULT_MODEL),
+    "model": Flag("NAME", "The model to ask.", "an old model of OpenAI's"),
     "base_url": Flag(
         "URL",
         "Any OpenAI-compatible server. The key comes from OPENAI_API_KEY or .env.",
@@ -87,7 +87,7 @@ MODEL = {
     "prompt_template": Flag("FILE", "Your own wording of the prompt.", "the built-in wording"),
     "max_problems": Flag("N", "Use only the first N problems.", "all"),
     "n_samples": Flag("N", "Samples for each problem."),
-    "temperature": Flag("NUMBER", "The sampling temperature.", "0"),
+    "temperature": Flag("NUMBER", "The sampling temperature, or none to send none.", "0"),
     "top_p": Flag("NUMBER", "The share of probability to sample from.", "the server's"),
     "max_tokens": Flag(
         "N",
@@ -95,6 +95,12 @@ MODEL = {
         f"the server's in chat mode; {generation.COMPLETION_MAX_TOKENS} in completion mode",
     ),
     "seed": Flag("N", "The seed of a problem's first sample. Each later one adds 1."),
+    "reasoning_effort": Flag(
+        "LEVEL", "How hard a reasoning model thinks, such as low or high.", "the server's"
+    ),
+    "extra_body": Flag("JSON", "More parameters for each request, as one object."),
+    "system_prompt": Flag("TEXT", "The system message, in place of the template's."),
+    "requests_per_minute": Flag("N", "Send no more requests than this.", "no limit"),
     "workers": Flag("N", "How many requests to the model are under way at once."),
 }
 OTHERS = {

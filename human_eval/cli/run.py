@@ -1,5 +1,6 @@
 """Ask a model for samples, score them as they come, and write a run folder."""
 
+import sys
 from typing import Any
 
 from ..generation import runs
@@ -13,6 +14,11 @@ from .report import breakdown_lines, interval_of
 
 def run(out_dir: str = RUN_FOLDER, **given: Any) -> None:
     summary = runs.run(out_dir=out_dir, **given)
+    if tokens := summary.get("tokens"):
+        counts = (
+            "{prompt:,} in prompts, {completion:,} in replies, of which {reasoning:,} reasoning"
+        )
+        print("tokens: " + counts.format(**tokens), file=sys.stderr)
     report = scores.report(Run(out_dir))
     for line in breakdown_lines(report):
         print(line)

@@ -18,7 +18,11 @@ from ..benchmarks.task import digest
 from ..errors import InputError
 
 
-class Reply(TypedDict):
+class _Reasoned(TypedDict, total=False):
+    reasoning: str
+
+
+class Reply(_Reasoned):
     reply: str | None
     request: dict[str, object]  # what was really sent
     finish_reason: str | None

@@ -12,6 +12,7 @@ from ..engine.engine import Engine
 from ..engine.journal import Journal, key_of
 from ..errors import HarnessError, InputError, UsageError, note
 from ..inputs.records import Document, Row
+from ..runs.fingerprint import OPTIONAL_DECODING
 from ..verdict import Verdict
 from .models import CallableClient, Client, CommandClient, Reply, RequestFailed
 from .server import ServerClient
@@ -42,12 +43,15 @@ class Sampler:
             if reason := task.misreading("" if settings.mode == "chat" else task.program("")):
                 raise InputError(f"{task.tests.origin}: {reason}")
         self._template = template_for(tasks, settings.mode, settings.prompt_template)
+        if settings.system_prompt is not None:
+            self._template = self._template._replace(system=settings.system_prompt)
         self._client = _client_for(settings)
         if settings.n_samples > 1 and settings.temperature == 0:
             note("at temperature 0, a task's samples will mostly be the same. See `temperature`")
         self.counts = {str(task.id): settings.n_samples for task in tasks}
         self.wanted = [(task, index) for task in tasks for index in range(settings.n_samples)]
-        decoding = "mode", "temperature", "top_p", "max_tokens", "seed", "repair_turns"
+        decoding = ["mode", "temperature", "top_p", "max_tokens", "seed", "repair_turns"]
+        decoding += [name for name in OPTIONAL_DECODING if getattr(settings, name) is not None]
         self.record: Document = {
             "model": self._client.name,
             "source": self._client.source,

@@ -91,7 +91,7 @@ def _caveats(first: Run, second: Run) -> list[str]:
         {**(run.manifest["inputs"]["decoding"] or {}), **run.manifest["inputs"]}
         for run in (first, second)
     )
-    labels = {**_CONDITIONS, **{name: name for name in a["decoding"] or ()}}
+    labels = {**_CONDITIONS, **{name: name for each in (a, b) for name in each["decoding"] or ()}}
     given = [run.name for run in (first, second) if not run.manifest["generation"]]
     if len(given) == 1:
         labels = {name: _CONDITIONS[name] for name in _CONDITIONS if name != "promptTemplate"}

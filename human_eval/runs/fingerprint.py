@@ -12,6 +12,7 @@ from ..settings import Settings
 
 # Of a generation's settings, those that can move a score. The model is what is being measured.
 DECODING = "mode temperature top_p max_tokens seed stop repair_turns".split()
+OPTIONAL_DECODING = "reasoning_effort", "extra_body"  # absent unless given, so older hashes hold
 
 
 def inputs(
@@ -25,7 +26,10 @@ def inputs(
     return {
         "datasetHash": benchmark.sha256,
         "promptTemplate": generation and generation["template"],
-        "decoding": generation and {name: generation[name] for name in DECODING},
+        "decoding": generation
+        and {
+            name: generation[name] for name in (*DECODING, *OPTIONAL_DECODING) if name in generation
+        },
         "tasks": digest(sorted(counts)),
         "samplesPerTask": _one_or_digest(counts),
         "judge": judging.judge,
@@ -44,7 +48,11 @@ def _one_or_digest(counts: dict[str, int]) -> int | str:
 
 def decoding_of(rows: Iterable[Document]) -> str:
     """`greedy`, `sampled` or `unknown`, by what the requests really held."""
-    sent = {(row.get("request") or {}).get("temperature") for row in rows}
+    sent = set()
+    for row in rows:
+        temperature = (row.get("request") or {}).get("temperature")
+        # Some servers ignore the temperature while the model reasons, and do not say so.
+        sent.add(None if temperature == 0 and row.get("reasoning") else temperature)
     return "unknown" if None in sent else "greedy" if sent == {0} else "sampled"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import datetime
 import json
 import os
@@ -18,7 +19,7 @@ from ..inputs.datasets import sha256_of
 from ..inputs.records import Document, PathLike, read_records
 from ..settings import Settings
 from ..verdict import Verdict
-from . import fingerprint, task_folders
+from . import fingerprint, task_folders, usage
 
 FORMAT, VERSION = "human-eval run", 1
 MANIFEST, SAMPLES, DETAILS = "run.json", "samples.jsonl", "details.jsonl"
@@ -154,6 +155,7 @@ class RunFolder:
         names = task_folders.names_for(self._counts)
         native = self._benchmark.native_results(self._benchmark)
         passed, requests = 0, {}
+        tokens: collections.Counter[str] = collections.Counter()
         with (
             files.replacing(self.path / SAMPLES) as samples,
             files.replacing(self.path / DETAILS) as details,
@@ -164,6 +166,7 @@ class RunFolder:
                 passed += verdict.passed
                 if self._manifest["generation"]:
                     requests[fingerprint.decoding_of([sample.row])] = sample.row
+                    tokens.update(usage.tokens_of(sample.row))
                 native.add(sample.task, reply_of(sample.row), sample.code, verdict)
                 if one_each:
                     task_folders.write(
@@ -195,6 +198,7 @@ class RunFolder:
             "run_at": now,
             "pass_at_k": scores,
             **native.summary(),
+            **({"tokens": dict(tokens)} if any(tokens.values()) else {}),
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,
             "python": host["python"],

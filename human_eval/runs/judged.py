@@ -9,9 +9,10 @@ from ..engine.journal import Journal
 from ..errors import first_few, note
 from ..verdict import Verdict
 from .format_trial import FormatTrial
+from .usage import limit_reached
 
 _FINDINGS = {
-    "cut off": "samples failed after being cut off by `max_tokens`",
+    "filtered": "samples failed after the provider's content filter stopped each of their replies",
     "fenced": 'samples failed with a fence in their code. A chat model needs `mode="chat"`',
     "empty": "replies were empty, or held no code in a fence",
     "timed out": "samples timed out without being proved endless. A faster core might pass some",
@@ -35,6 +36,7 @@ class JudgedSamples:
         self.correct: collections.Counter[str] = collections.Counter()
         self._counts: collections.Counter[str] = collections.Counter()
         self._misread: dict[str, dict[str, None]] = {}  # the tasks' ids, by the reason
+        self._cut_off: collections.Counter[str] = collections.Counter()  # by the limit
         self._trial = FormatTrial(engine)
 
     def judge_all(self, on_verdict: Callable[[], object]) -> None:
@@ -59,13 +61,17 @@ class JudgedSamples:
         self.correct.clear()
         counts, is_pinned = self._counts, self._samples.benchmark.is_pinned
         counts.clear()
+        self._cut_off.clear()
         for number, sample in enumerate(self._samples):
             verdict = self._batch.stored(
                 number, self._engine.job_for_task(sample.task, sample.code)
             )
             self.correct[str(sample.task.id)] += verdict.passed
             text = text_of(sample.row)[1] or ""
-            counts["cut off"] += not verdict.passed and sample.row.get("finish_reason") == "length"
+            if not verdict.passed and (finish := sample.row.get("finish_reason")):
+                counts["filtered"] += finish == "content_filter"
+                if finish == "length":
+                    self._cut_off[limit_reached(sample.row)] += 1
             if "reply" in sample.row and "extraction_steps" not in sample.row:
                 # A stop sequence may have cut the reply short, and left nothing to extract.
                 counts["fenced"] += verdict.kind == "syntax" and "```" in text
@@ -85,6 +91,8 @@ class JudgedSamples:
         if dropped := [f"pass@{k}" for k in ks if k > fewest]:
             note(f"{', '.join(dropped)} left out: the fewest samples of a task is {fewest}")
         self._trial.note_result(total, remedy)
+        for limit, count in self._cut_off.items():
+            note(f"{count} of {total} samples failed after being cut off by {limit}")
         for name, finding in _FINDINGS.items():
             if found[name]:
                 note(f"{found[name]} of {total} {finding}")

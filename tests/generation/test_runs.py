@@ -30,7 +30,7 @@ from servers import Model, api_error
 
 import human_eval
 from human_eval import HarnessError, InputError
-from human_eval.generation import server
+from human_eval.generation import answers, server
 
 ANSWER = fenced(PROBLEM["prompt"] + RIGHT)
 KEY = "sk-test-0123456789abcdef"
@@ -123,8 +123,8 @@ def test_retry_after_is_honoured(model):
     model.run(max_problems=1)
     assert times[1] - times[0] >= 1
     date = email.utils.formatdate(time.time() + 1000)
-    assert 900 < server.retry_after({"retry-after": date}) <= 1000
-    assert server.retry_after({"retry-after": "soon"}) is server.retry_after({}) is None
+    assert 900 < answers.retry_after({"retry-after": date}) <= 1000
+    assert answers.retry_after({"retry-after": "soon"}) is answers.retry_after({}) is None
 
 
 @pytest.mark.parametrize(
@@ -269,3 +269,161 @@ def test_a_callable_is_a_model_and_is_never_taken_for_an_earlier_one(problems):
     with pytest.raises(HarnessError, match="ZeroDivisionError"):
         human_eval.generate(lambda prompt: 1 / 0, problem_file=problems)
     assert not os.path.exists("samples.jsonl")
+
+
+def choice(text, finish="stop", usage=None, **more):
+    found = {"message": {"content": text, **more}, "finish_reason": finish}
+    return 200, {"choices": [found], "usage": usage}
+
+
+def gemini_error(status, message, *details):
+    return status, [{"error": {"code": status, "message": message, "details": details}}]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        choice("def dou", "insufficient_system_resource"),
+        choice("def dou", "aborted"),
+        choice("def dou", "content_filter"),
+        (200, {"choices": [{"finish_reason": "content_filter"}]}),
+        api_error(402, headers={"Retry-After": "0"}),
+        gemini_error(429, "Quota exceeded", {"retryDelay": "0.01s"}),
+    ],
+)
+def test_a_providers_fault_is_never_a_wrong_answer(model, fault):
+    model.script = lambda request: fault if len(model.requests) % 2 else ANSWER
+    assert model.run(workers=1)["passed"] == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (choice("def dou", "aborted"), "ended its reply early"),
+        (api_error(403, "Your input was flagged"), "flagged"),
+        (api_error(429), "429"),
+        (gemini_error(429, "Quota exceeded", {"retryDelay": "9999s"}), "Quota"),
+    ],
+)
+def test_a_lasting_fault_leaves_no_score_and_blames_no_key(model, fault, reason):
+    model.script = lambda request: fault
+    with pytest.raises(HarnessError, match=f"3 of 3 samples have no reply.*{reason}"):
+        model.run()
+
+
+def test_a_rate_limit_with_no_hint_is_waited_out(model, monkeypatch):
+    monkeypatch.setattr(server, "FIRST_WAIT", 0.0001)
+    model.script = lambda request: api_error(429) if len(model.requests) % 9 else ANSWER
+    assert model.run(workers=1)["passed"] == 3
+
+
+def test_requests_per_minute_spaces_the_requests(model):
+    times = []
+    model.script = lambda request: times.append(time.monotonic()) or ANSWER
+    began = time.monotonic()
+    model.run(requests_per_minute=120)
+    assert max(times) - began >= 1
+
+
+def test_replies_that_a_filter_keeps_stopping_are_counted_apart(model, caplog):
+    model.script = lambda request: choice("def dou", "content_filter")
+    assert model.run()["passed"] == 0 and len(model.requests) == 9
+    assert "3 of 3 samples failed after the provider's content filter" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("temperature", api_error(400, "`temperature` is deprecated for this model.", param=None)),
+        ("seed", gemini_error(400, 'Invalid JSON payload received. Unknown name "seed"')),
+    ],
+)
+def test_a_parameter_is_dropped_in_any_providers_wording(model, caplog, name, refusal):
+    model.script = lambda request: refusal if name in request else ANSWER
+    assert model.run(f"no-{name}", seed=1)["passed"] == 3
+    assert f"does not take {name}" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"type": "insufficient_quota"},
+        {"code": "credit_balance_exhausted"},
+        {"code": "project_spend_limit_exceeded"},
+    ],
+)
+def test_an_empty_account_stops_the_run_at_once(model, fields):
+    model.script = lambda request: api_error(429, **fields)
+    with pytest.raises(InputError, match="account"):
+        model.run(workers=1)
+    assert len(model.requests) == 1
+
+
+def test_an_unknown_models_error_lists_those_on_offer(model):
+    model.script = lambda request: api_error(404)
+    with pytest.raises(InputError, match="offers: big, small"):
+        model.run()
+
+
+def test_what_is_asked_for_is_sent_and_changes_the_fingerprint(model):
+    asked = [
+        {},
+        {"temperature": 0.5, "reasoning_effort": "none"},
+        {"temperature": "none"},
+        {"extra_body": '{"top_k": 20}'},
+        {"system_prompt": "Be {brief}."},
+        {"reasoning_effort": "low"},
+        {"requests_per_minute": 1e6},
+    ]
+    hashes = []
+    for at, settings in enumerate(asked):
+        model.run("gpt-5.1" if at == 1 else "m", out_dir=str(at), max_problems=1, **settings)
+        hashes.append(read_json(f"{at}/results.json")["benchmarkInputHash"])
+    sent = model.requests
+    assert (sent[1]["temperature"], sent[1]["reasoning_effort"]) == (0.5, "none")
+    assert "temperature" not in sent[2] and sent[3]["top_k"] == 20
+    assert sent[4]["messages"][0] == {"role": "system", "content": "Be {brief}."}
+    assert len(set(hashes)) == 6 and hashes[0] == hashes[-1]
+    assert "verified" in cli("verify", "3").stdout
+    assert "differ in extra_body" in cli("compare", "0", "3").stdout
+
+
+@pytest.mark.parametrize("body", ["top_k=1", "[1]", '{"seed": 1}', '{"n": 2}'])
+def test_a_wrong_extra_body_is_refused_before_any_request(model, body):
+    with pytest.raises(InputError, match="`extra_body`"):
+        model.run(extra_body=body)
+    assert not model.requests
+
+
+@pytest.mark.parametrize("key", ["reasoning", "reasoning_content"])
+def test_reasoning_is_kept_and_counted_and_is_not_known_to_be_greedy(model, key):
+    usage = {"prompt_tokens": 5, "completion_tokens": 9}
+    usage["completion_tokens_details"] = {"reasoning_tokens": 4}
+    model.script = lambda request: choice(ANSWER, usage=usage, **{key: "Hm."})
+    assert "27 in replies, of which 12 reasoning" in cli("run", *model.flags).stderr
+    assert read_json("results/summary.json")["tokens"]["prompt"] == 15
+    assert read_rows("results/samples.jsonl")[0]["reasoning"] == "Hm."
+    assert "unknown-decoding" in read_json("results/results.json")["benchmarkId"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "blamed"), [(9, "`max_tokens`"), (99, "the server's"), (None, "the server's")]
+)
+def test_a_cut_off_reply_is_blamed_on_the_limit_that_applied(model, caplog, limit, blamed):
+    model.script = lambda request: choice("def dou", "length", {"completion_tokens": 9})
+    model.run(max_tokens=limit)
+    assert f"cut off by {blamed}" in caplog.text
+
+
+def test_a_connection_is_kept_alive_while_the_model_thinks(model):
+    def script(request):
+        port = int(model.url.rpartition(":")[2])
+        for line in Path("/proc/net/tcp").read_text().splitlines()[1:]:
+            _, _, remote, state, _, timer, *_ = line.split()
+            if remote.endswith(f":{port:04X}") and state == "01" and timer[:2] == "02":
+                return ANSWER  # the client's end has a keep-alive timer
+
+    if not os.path.exists("/proc/net/tcp"):
+        pytest.skip("needs Linux")
+    model.script = lambda request: wait_until(lambda: script(request), 10)
+    assert model.run(max_problems=1)["passed"] == 1
