@@ -88,10 +88,9 @@ def test_the_recorded_behaviours(corpus, monkeypatch, judge, can_fork):
     [("gpt4", 139 + SAME_PYTHON), ("qwen2.5coder7b_json", 132), ("codegemma7b_json", 75)],
 )
 def test_chat_replies_with_extract(public_sets, name, least):
-    assert (
-        sum(row["passed"] for row in score(public_sets / f"chat/{name}.jsonl", extract=True))
-        >= least
-    )
+    # GPT-4's answer to task 129 needs about the default 3 s.
+    rows = score(public_sets / f"chat/{name}.jsonl", extract=True, timeout=15)
+    assert sum(row["passed"] for row in rows) >= least
 
 
 def test_bigcodes_file(public_sets):
