@@ -106,7 +106,7 @@ def test_replies_get_a_note_and_then_pass_with_extract(problems, caplog):
     assert "3 of 3 samples failed because they are not plain code" in caplog.text
     assert "about 3 would pass with `extract=True`" in caplog.text
     assert "note: about 3 of 3" in (said := cli("evaluate", samples, "-p", problems).stderr)
-    assert ". --extract takes" in said
+    assert "would pass with --extract" in said
     assert evaluate_functional_correctness(samples, problem_file=problems, extract=True) == {
         "pass@1": 1
     }
