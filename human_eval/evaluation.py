@@ -16,7 +16,7 @@ from .errors import InputError, UsageError
 from .execution import check_correctness  # noqa: F401 - as in the reference
 from .inputs.in_memory import Source, as_file
 from .inputs.records import PathLike
-from .runs.estimator import chance_of_a_pass, pass_at_k
+from .runs.estimator import chance_of_a_pass
 from .runs.judged import JudgedSamples, run_controls
 from .runs.outputs import Outputs
 from .settings import DEFAULT_K, Settings, k_values, switch
@@ -71,14 +71,17 @@ def evaluate_functional_correctness(
     if out_dir is None and (overwrite or harness_url):
         raise UsageError("`overwrite` and `harness_url` have no effect without `out_dir`")
     settings.update(n_workers=n_workers, timeout=timeout, problem_file=problem_file)
-    chosen, key = Settings.of(settings, also=["completion_key"]), settings.get("completion_key")
+    chosen = Settings.of(settings, also=["completion_key", "model"])
+    key, model = settings.get("completion_key"), settings.get("model")
+    if not isinstance(model, (str, type(None))):
+        raise UsageError(f"`model` is a label here, so it must be text, not {model!r}")
     partial = switch("ignore_incomplete", ignore_incomplete)
     with ExitStack() as stack:
         benchmark = benchmarks.load(chosen)
         print("Reading samples...")
         samples = SampleFile(as_file(sample_file), benchmark, chosen.judging, key, partial)
         stack.enter_context(closing(samples)).require_every_task(partial)
-        outputs = Outputs(stack, samples, chosen, output, out_dir, overwrite, harness_url)
+        outputs = Outputs(stack, samples, chosen, output, out_dir, overwrite, harness_url, model)
 
         # The engine's pool of threads takes the jobs to workers, which fork once for each sample.
         with closing(Engine(chosen, outputs.paths, out_dir is not None, benchmark)) as engine:
@@ -93,7 +96,7 @@ def evaluate_functional_correctness(
         if outputs.is_kept:
             print(f"Writing results to {outputs.name}...")
         outputs.write_results(judged)
-        outputs.finish(judged, pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks]), host)
+        outputs.finish(judged, judged.scores([*DEFAULT_K, *ks]), host)
 
     judged.note_findings(misbehaving, "`extract=True`", [] if k is None else ks)
-    return pass_at_k(samples.counts, judged.correct, ks)
+    return judged.scores(ks)

@@ -43,7 +43,7 @@ class TaskSettings:
             self.problem_file = os.fspath(as_file(self.problem_file))
         self.start_date = _date("start_date", self.start_date)
         self.end_date = _date("end_date", self.end_date)
-        given, levels = _several(self.difficulty, ","), ("easy", "medium", "hard")
+        given, levels = several(self.difficulty, ","), ("easy", "medium", "hard")
         self.difficulty = tuple(sorted({choice("difficulty", each, levels) for each in given}))
 
 
@@ -82,7 +82,7 @@ class HostSettings:
             self.n_workers = whole("n_workers", self.n_workers)
         self.isolation = choice("isolation", self.isolation, ("auto", "kernel", "guard"))
         self.backend = choice("backend", self.backend, tuple(BACKENDS))
-        self.allow_read = tuple(map(_existing, _several(self.allow_read, os.pathsep)))
+        self.allow_read = tuple(map(_existing, several(self.allow_read, os.pathsep)))
         for name in ("ray_address", "boxer_url", "boxer_image"):
             backend = name.partition("_")[0]
             if getattr(self, name) != getattr(HostSettings, name) and self.backend != backend:
@@ -163,7 +163,7 @@ def k_values(value: Any) -> list[int]:
     return list(dict.fromkeys(whole("k", each) for each in value))
 
 
-def _several(value: Any, separator: str) -> list[Any]:
+def several(value: Any, separator: str) -> list[Any]:
     if isinstance(value, (str, os.PathLike)):
         return [part for part in os.fsdecode(value).split(separator) if part]
     return list(value or ())

@@ -10,7 +10,7 @@ from ..errors import InputError, MissingFileError, UsageError, first_few, note_o
 from ..inputs import datasets
 from ..inputs.records import PathLike, line_error
 from ..inputs.rows import read_problem_rows, read_rows
-from ..settings import Settings, TaskSettings, choice
+from ..settings import Keywords, Settings, TaskSettings, choice, several
 from ..tables import resolve
 from .task import Benchmark, Published, Task
 
@@ -44,6 +44,7 @@ FAMILIES = [
 ]
 NAMES = tuple(sorted(name for family in FAMILIES for name in family.names))
 DEFAULT = "humaneval"
+_FILTERS = "release", "start_date", "end_date", "difficulty"
 
 
 def family_of(row: Mapping[str, Any]) -> Family | None:
@@ -102,6 +103,19 @@ class TaskCache:
 def check_name(chosen: TaskSettings) -> None:
     if chosen.benchmark is not None:
         choice("benchmark", chosen.benchmark, NAMES)
+
+
+def each_named(given: Keywords) -> dict[str, Keywords]:
+    """The settings for each benchmark in a list of them, by name. One alone has the name ""."""
+    listed = several(given.get("benchmark"), ",")
+    names = list(dict.fromkeys(choice("benchmark", name, NAMES) for name in listed))
+    if len(names) < 2:
+        return {"": {**given, "benchmark": names[0]} if names else given}
+    if given.get("problem_file") is not None:
+        raise UsageError("`problem_file` is one set of problems, and `benchmark` names several")
+    filtered = {name for family in FAMILIES if family.loader for name in family.names} & {*names}
+    plain = {key: given[key] for key in given if key not in _FILTERS or not filtered}
+    return {name: {**(given if name in filtered else plain), "benchmark": name} for name in names}
 
 
 def load(settings: Settings) -> Benchmark:

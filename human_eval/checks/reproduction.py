@@ -16,7 +16,7 @@ from ..inputs.datasets import sha256_of
 from ..reports.loading import Run
 from ..runs import fingerprint
 from ..runs.estimator import pass_at_k
-from ..runs.folder import SAMPLES
+from ..runs.folder import SAMPLES, model_of
 from ..runs.judged import JudgedSamples
 
 
@@ -55,7 +55,7 @@ def _fingerprints(run: Run, samples: SampleFile) -> Iterator[tuple[str, object, 
     yield "benchmarkId", run.results.get("benchmarkId"), name
     yield "unit", run.results.get("unit"), "pass@1"
     yield "runAt", run.results.get("runAt"), run.summary.get("run_at")
-    yield "model", run.summary.get("model"), generation and generation["model"]
+    yield "model", run.summary.get("model"), model_of(run.manifest)
     yield "samples_sha256", run.summary.get("samples_sha256"), sha256_of(run.path / SAMPLES)
 
 

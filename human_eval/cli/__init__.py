@@ -12,6 +12,7 @@ VERBS = {
     "run": "Ask a model for samples and score them, into a run folder.",
     "report": "Show a run's scores with error bars, and its failures by kind.",
     "compare": "Say whether runs differ by more than noise.",
+    "table": "Print models down and benchmarks across, for a paper.",
     "explain": "Show why a task failed.",
     "verify": "Check a run folder's fingerprints, and score its samples again.",
     "check-problems": "Run a problem set's own solutions, and list the tasks that misbehave.",

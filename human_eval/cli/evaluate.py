@@ -19,6 +19,7 @@ _MORE = [
     "extract",
     "completion_key",
     "dedupe",
+    "model",
     *flags.PROBLEMS,
     *flags.JUDGING,
     *flags.RUNNING,

@@ -15,7 +15,11 @@ class Flag(NamedTuple):
 
 
 PROBLEMS = {
-    "benchmark": Flag("NAME", f"One of {', '.join(benchmarks.NAMES)}.", benchmarks.DEFAULT),
+    "benchmark": Flag(
+        "NAME",
+        f"One of {', '.join(benchmarks.NAMES)}. run takes a list of them.",
+        benchmarks.DEFAULT,
+    ),
     "problem_file": Flag(
         "FILE",
         "Read the problems from this file, whose shape tells what kind they are.",
@@ -71,7 +75,9 @@ FOLDER = {
     ),
 }
 MODEL = {
-    "model": Flag("NAME", "The model to ask.", "an old model of OpenAI's"),
+    "model": Flag(
+        "NAME", "The model to ask. For evaluate, a label.", "an old model of OpenAI's; no label"
+    ),
     "base_url": Flag(
         "URL",
         "Any OpenAI-compatible server. The key comes from OPENAI_API_KEY or .env.",
@@ -104,7 +110,11 @@ MODEL = {
     "workers": Flag("N", "How many requests to the model are under way at once."),
 }
 OTHERS = {
-    "k": Flag("LIST", "The k values of pass@k.", ",".join(map(str, DEFAULT_K))),
+    "k": Flag(
+        "LIST",
+        "The k values of pass@k.",
+        ",".join(map(str, DEFAULT_K)) + "; 1 for compare and table",
+    ),
     "extract": Flag("", "Take the code out of chat replies, fences and prose first."),
     "dedupe": Flag("", "Run identical samples of a task once. --dedupe=False runs each."),
     "ignore_incomplete": Flag(
@@ -123,6 +133,9 @@ OTHERS = {
     ),
     "sample": Flag("N", "Which of the task's samples, counted from 0.", "the first that failed"),
     "json": Flag("", "Print JSON, for scripts."),
+    "all_pairs": Flag("", "Compare every run with every other, and not only with the first."),
+    "format": Flag("NAME", "text, markdown, latex, csv or json.", "text"),
+    "csv": Flag("FILE", "Also write a row for each task."),
     "html": Flag("FILE", "Also write a self-contained web page."),
 }
 # For running a stored sample again. A run folder records all but the last two.

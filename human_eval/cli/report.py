@@ -7,14 +7,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from json import dumps
+from pathlib import Path
 from typing import Any
 
+from .. import files
 from ..errors import note, printable
 from ..inputs.records import Document
 from ..reports import html as page
 from ..reports import scores
 from ..reports.kinds import LABELS
 from ..reports.loading import Run
+from ..reports.table_formats import csv_of
 from ..settings import k_values
 from . import flags
 from .parsing import Command
@@ -38,6 +41,9 @@ def _lines(report: Document) -> Iterator[str]:
         error = "none" if score["standard_error"] is None else f"{score['standard_error']:.1%}"
         yield f"{name:<10}{score['value']:>7.1%}{error:>12}   {interval_of(score)}"
     yield from breakdown_lines(report)
+    if report["filtered"]:
+        yield f"Left out, since a content filter stopped them: {report['filtered']} samples"
+    yield "\n" + "\n".join(scores.error_sources(report))
     if report["failures"]:
         yield "\nFailures by kind" + ", inferred from the messages" * report["kinds_inferred"]
     for kind, count in report["failures"].items():
@@ -47,17 +53,27 @@ def _lines(report: Document) -> Iterator[str]:
 
 
 def run(
-    run: str, k: str | None = None, json: bool = False, html: str | None = None, **settings: Any
+    run: str,
+    k: str | None = None,
+    json: bool = False,
+    html: str | None = None,
+    csv: str | None = None,
+    **settings: Any,
 ) -> None:
     ks = None if k is None else k_values(k)
     loaded = Run(run, **settings)
     path = page.check(html, [loaded]) if html else None
+    sheet = files.check_writable(Path(csv), "csv", loaded.files()) if csv else None
     report = scores.report(loaded, ks)
     if dropped := [name for each in ks or () if (name := f"pass@{each}") not in report["scores"]]:
         note(f"{', '.join(dropped)} left out: a task has too few samples")
     print(dumps(report, indent=2) if json else printable("\n".join(_lines(report))))
+    if sheet:
+        with files.replacing(sheet) as file:
+            scored = (int(name.removeprefix("pass@")) for name in report["scores"])
+            file.write(csv_of(scores.task_rows(loaded, scored)))
     if path:
         page.write(path, [loaded], [report], [])
 
 
-COMMAND = Command(run, __doc__, ["run"], ["k", "json", "html", *flags.RERUN])
+COMMAND = Command(run, __doc__, ["run"], ["k", "json", "html", "csv", *flags.RERUN])

@@ -1,24 +1,46 @@
-"""Ask a model for samples, score them as they come, and write a run folder."""
+"""Ask a model for samples, score them as they come, and write a run folder.
+
+With several names in --benchmark, each gets a folder under --out_dir.
+"""
 
 import sys
+from pathlib import Path
 from typing import Any
 
+from .. import benchmarks
 from ..generation import runs
 from ..generation.settings import RUN_FOLDER
+from ..inputs.records import Document
 from ..reports import scores
 from ..reports.loading import Run
+from ..reports.table import table
+from ..reports.table_formats import FORMATS
 from . import flags
 from .parsing import Command
 from .report import breakdown_lines, interval_of
 
 
 def run(out_dir: str = RUN_FOLDER, **given: Any) -> None:
-    summary = runs.run(out_dir=out_dir, **given)
+    result, names = runs.run(out_dir=out_dir, **given), list(benchmarks.each_named(given))
+    if len(names) == 1:
+        _print_tokens("tokens", result)
+        return _print_scores(out_dir, result)
+    for name in names:
+        _print_tokens(f"tokens on {name}", result[name])
+    scored = {int(metric[5:]) for name in names for metric in result[name]["pass_at_k"]}
+    folders = [Run(Path(out_dir, name)) for name in names]
+    print("\n" + FORMATS["text"](table(folders, sorted(scored))))
+
+
+def _print_tokens(label: str, summary: Document) -> None:
     if tokens := summary.get("tokens"):
         counts = (
             "{prompt:,} in prompts, {completion:,} in replies, of which {reasoning:,} reasoning"
         )
-        print("tokens: " + counts.format(**tokens), file=sys.stderr)
+        print(f"{label}: {counts.format(**tokens)}", file=sys.stderr)
+
+
+def _print_scores(out_dir: str, summary: Document) -> None:
     report = scores.report(Run(out_dir))
     for line in breakdown_lines(report):
         print(line)
@@ -27,6 +49,8 @@ def run(out_dir: str = RUN_FOLDER, **given: Any) -> None:
         counted = f"{summary['passed']}/{summary['total']}  ({share})"
         print(f"{name}:  {counted if name == 'pass@1' else share}")
         print(f"  95% interval: {interval_of(score)}")
+    if report["filtered"]:
+        print(f"  left out, since a content filter stopped them: {report['filtered']} samples")
 
 
 _JUDGING = [*flags.JUDGING, "dedupe", *flags.RUNNING]

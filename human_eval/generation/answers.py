@@ -25,6 +25,12 @@ _REFUSAL = re.compile(
 )
 
 
+def is_whole(reply: Reply) -> bool:
+    """Version 1.1 also saved the replies that a server had cut short."""
+    said = reply.get("finish_reason")
+    return not said or said.lower().partition(":")[0] in _FINISHES
+
+
 class TryAgain(Exception):
     def __init__(self, reason: str, wait: float | None = None, is_rate_limit: bool = False) -> None:
         super().__init__(reason)

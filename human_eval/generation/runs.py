@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from .. import files
+from .. import benchmarks, files
 from ..benchmarks.samples import SampleFile, sample_of
 from ..engine.batch import Numbered
 from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import InputError, note, printable
 from ..inputs.records import Document, PathLike, Row
-from ..runs.estimator import pass_at_k
 from ..runs.folder import REPLIES, SAMPLES, VERDICTS, RunFolder, files_in
 from ..runs.judged import JudgedSamples, run_controls
 from ..settings import DEFAULT_K, Keywords, Settings, group_of, k_values, names_of
@@ -62,6 +62,7 @@ def generate(
         _say_if_resuming(journal)
         _write(path, dict(tqdm(filter(None, sampler.rows(journal)), total=len(sampler.wanted))))
         journal.close(remove=callable(model))  # the next function would be taken for this one
+    sampler.note_filtered("scoring the file may need `ignore_incomplete=True`")
     return path
 
 
@@ -74,37 +75,73 @@ def run(
     harness_url: str | None = None,
     **settings: Any,
 ) -> Document:
-    """Like `generate`, but also score the samples into a run folder, and return its summary."""
-    generation, chosen = _split({"model": model, **settings})
+    """Like `generate`, but also score the samples into a run folder, and return its summary.
+
+    With several names in `benchmark`, each gets a folder under `out_dir`, and the summaries are
+    returned by name.
+    """
     ks = [] if k is None else k_values(k)
+    plans = benchmarks.each_named({"model": model, **settings})
+    paths = {name: Path(out_dir, name) for name in plans}
+    hidden = [file for path in paths.values() for file in files_in(path)]
     with ExitStack() as stack:
-        engine = stack.enter_context(closing(Engine(chosen, files_in(out_dir), capture=True)))
+        ready = {
+            name: stack.enter_context(
+                _prepared(given, paths[name], hidden, ks, overwrite, harness_url)
+            )
+            for name, given in plans.items()
+        }
+        summaries = {name: finish() for name, finish in ready.items()}
+    return summaries.get("", summaries)
+
+
+@contextlib.contextmanager
+def _prepared(
+    given: Keywords,
+    out_dir: Path,
+    hidden: list[Path],
+    ks: list[int],
+    overwrite: bool,
+    harness_url: str | None,
+) -> Iterator[Callable[[], Document]]:
+    """Check all that can be checked before the first request, and give the rest of the run."""
+    generation, chosen = _split(given)
+    with ExitStack() as stack:
+        engine = stack.enter_context(closing(Engine(chosen, hidden, capture=True)))
         sampler = stack.enter_context(closing(Sampler(generation, engine)))
         backend, benchmark = engine.start(), engine.benchmark
         backend.admit(sampler.wanted[0][0].tests)
         misbehaving = run_controls(engine, sampler.counts)
         folder = RunFolder(out_dir, benchmark, chosen, sampler.counts, harness_url, sampler.record)
         stack.enter_context(closing(folder)).claim(overwrite)
-        replies = stack.enter_context(closing(Journal(folder.path / REPLIES)))
-        verdicts = stack.enter_context(closing(Journal(folder.path / VERDICTS)))
-        _say_if_resuming(replies)
-        rows: dict[int, Row] = {}
-        try:
-            _judge_as_they_come(sampler, replies, engine, verdicts, rows)
-        finally:
-            if rows:  # those of an incomplete run too, which `evaluate` can be told to score
-                _write(folder.path / SAMPLES, rows)
 
-        samples = stack.enter_context(closing(SampleFile(folder.path / SAMPLES, benchmark)))
-        judged = JudgedSamples(samples, engine, verdicts)
-        judged.recall_all()
-        if generation.mode == "completion":
-            judged.try_extraction()
-        scores = pass_at_k(samples.counts, judged.correct, [*DEFAULT_K, *ks])
-        summary = folder.write(judged, scores, backend.host)
-        verdicts.close(remove=True)
-    judged.note_findings(misbehaving, '`mode="chat"`, which takes the code out of replies', ks)
-    return summary
+        def finish() -> Document:
+            replies = stack.enter_context(closing(Journal(folder.path / REPLIES)))
+            verdicts = stack.enter_context(closing(Journal(folder.path / VERDICTS)))
+            _say_if_resuming(replies)
+            rows: dict[int, Row] = {}
+            try:
+                _judge_as_they_come(sampler, replies, engine, verdicts, rows)
+            finally:
+                if rows:  # those of an incomplete run too, which `evaluate` can be told to score
+                    _write(folder.path / SAMPLES, rows)
+            if sampler.filtered:
+                folder.leave_out(sampler.filtered)
+            samples = stack.enter_context(closing(SampleFile(folder.path / SAMPLES, benchmark)))
+            judged = JudgedSamples(samples, engine, verdicts)
+            judged.judge_all(lambda: None)  # from the journal
+            if generation.mode == "completion":
+                judged.try_extraction()
+            scores = judged.scores([*DEFAULT_K, *ks])
+            summary = folder.write(judged, scores, backend.host)
+            verdicts.close(remove=True)
+            stack.close()
+            sampler.note_filtered("the score is that of the rest")
+            remedy = '`mode="chat"`, which takes the code out of replies'
+            judged.note_findings(misbehaving, remedy, ks)
+            return summary
+
+        yield finish
 
 
 def _judge_as_they_come(

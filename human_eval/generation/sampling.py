@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import queue
 import threading
 from collections.abc import Iterator
@@ -10,10 +11,11 @@ from ..benchmarks.prompts import Prompt
 from ..benchmarks.task import Task, digest
 from ..engine.engine import Engine
 from ..engine.journal import Journal, key_of
-from ..errors import HarnessError, InputError, UsageError, note
+from ..errors import HarnessError, InputError, UsageError, first_few, note
 from ..inputs.records import Document, Row
 from ..runs.fingerprint import OPTIONAL_DECODING
 from ..verdict import Verdict
+from .answers import is_whole
 from .models import CallableClient, Client, CommandClient, Reply, RequestFailed
 from .server import ServerClient
 from .settings import GenerationSettings
@@ -63,6 +65,15 @@ class Sampler:
         same = {name: self.record[name] for name in ("model", "source", *decoding)}
         self._identity = digest(same)
         self._threads: list[threading.Thread] = []
+        self.filtered: collections.Counter[str] = collections.Counter()  # samples, by task
+
+    def note_filtered(self, consequence: str) -> None:
+        if self.filtered:
+            note(
+                f"the provider's content filter stopped {sum(self.filtered.values())} of "
+                f"{len(self.wanted)} samples, of {first_few(sorted(self.filtered))}. They are left "
+                f"out, so {consequence}"
+            )
 
     def finish_requests(self) -> None:
         """Start no more requests, and wait for those under way, since they are paid for."""
@@ -83,7 +94,8 @@ class Sampler:
     def rows(self, journal: Journal) -> Iterator[tuple[int, Row] | None]:
         """Each sample's number and row as it comes, and None now and then while none does.
 
-        Raises HarnessError if any is missing.
+        Those that a content filter stopped are only counted. Raises HarnessError if any other is
+        missing.
         """
         numbers: queue.SimpleQueue[int] = queue.SimpleQueue()
         done: queue.SimpleQueue[tuple[int, Row] | BaseException | None] = queue.SimpleQueue()
@@ -128,7 +140,10 @@ class Sampler:
                     stopping.set()
             else:
                 got, in_a_row = got + 1, 0
-                yield item
+                if item[1].get("finish_reason") == "content_filter":
+                    self.filtered[str(item[1]["task_id"])] += 1
+                else:
+                    yield item
         for error in errors:
             if not isinstance(error, RequestFailed):
                 raise error
@@ -137,6 +152,11 @@ class Sampler:
                 f"the run is incomplete: {len(self.wanted) - got} of {len(self.wanted)} samples "
                 f"have no reply ({errors[0]}). The replies so far are saved"
             ) from errors[0].__cause__
+        if self.filtered == self.counts:
+            raise HarnessError(
+                "the provider's content filter stopped every sample. Change its setting or the "
+                "prompt, and pass `overwrite=True`"
+            )
 
     def row(self, journal: Journal, task: Task, index: int) -> Row:
         """A sample, after any repairs. Only replies that the journal lacks are asked for."""
@@ -147,7 +167,7 @@ class Sampler:
                 reply = self._client.ask(prompt, self._stops(task), index)
                 journal.add([(self.key(task, index, turn, prompt), reply)], sync=True)
             row = self._row_of(task, reply)
-            if turn == self._settings.repair_turns:
+            if turn == self._settings.repair_turns or row.get("finish_reason") == "content_filter":
                 break
             verdicts = self._public_verdicts(task, code := row[task.sample_key] or "")
             if all(verdicts):
@@ -166,7 +186,7 @@ class Sampler:
             sent = reply["request"] if reply else {}
             if sent.get("messages") != prompt.messages and sent.get("prompt") != prompt.text:
                 return None
-        return reply
+        return reply if reply and is_whole(reply) else None
 
     def _public_verdicts(self, task: Task, code: str) -> list[Verdict]:
         timeout = float(self._engine.settings.judging.timeout or task.timeout)

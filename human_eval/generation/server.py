@@ -137,12 +137,11 @@ class ServerClient(Client):
             reason = f"the server could not be reached ({error.__cause__ or error})"
             raise TryAgain(without_key(reason, self._key)) from None
         except self._openai.APIStatusError as error:
-            self._on_error(error.response, request)
-            return None
+            return self._on_error(error.response, request)
         return reply_in(without_key(body.decode("utf-8", "replace"), self._key), request)
 
-    def _on_error(self, response: Any, request: Request) -> None:
-        """Returns only if the request is to be sent again without a parameter."""
+    def _on_error(self, response: Any, request: Request) -> Reply | None:
+        """Like `_send`, for an answer with an error's status."""
         status, body = response.status_code, without_key(response.text, self._key)
         error, reason = (
             ErrorBody(body),
@@ -151,9 +150,14 @@ class ServerClient(Client):
         wait = retry_after(response.headers)
         if status == 400 and (name := error.refused(request.keys() & _OPTIONAL)):
             self._refused = self._refused | {name}
-            return
+            return None
         if status == 403 and error.is_flagged_input:
-            raise RequestFailed(reason) from None
+            return {
+                "reply": None,
+                "request": request,
+                "finish_reason": "content_filter",
+                "usage": None,
+            }
         is_rate_limit = status == 429 or (status == 402 and wait is not None)
         if error.is_empty_account or (status in (401, 402, 403) and not is_rate_limit):
             raise InputError(f"{reason}. Check OPENAI_API_KEY and its account") from None

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import closing
 from typing import NamedTuple
 
 from ..benchmarks.task import Facts, Task
+from ..judges.compiling import lines_of
 from ..judges.job import Job
 from ..verdict import Verdict
 from .loading import Entry, Run
@@ -16,6 +18,7 @@ _BRIEF_TIMEOUT = 0.5  # seconds: enough to see where a sample that timed out is 
 class Explanation(NamedTuple):
     code: str
     facts: Facts
+    line: int | None = None  # of the code, where it failed
 
 
 def explain(run: Run, chosen: list[tuple[Task, Entry]], brief: bool = False) -> list[Explanation]:
@@ -34,9 +37,21 @@ def explain(run: Run, chosen: list[tuple[Task, Entry]], brief: bool = False) -> 
         jobs = [job(*pair, code) for pair, code in zip(chosen, codes)]
         verdicts = [v if job else None for job, v in zip(jobs, engine.check_many(jobs))]
     return [
-        Explanation(code or "", _facts(*pair, code or "", verdict, engine.settings.judging.judge))
+        Explanation(
+            code or "",
+            _facts(*pair, code or "", verdict, engine.settings.judging.judge),
+            _failing_line(pair[1], code or "", verdict),
+        )
         for pair, code, verdict in zip(chosen, codes, verdicts)
     ]
+
+
+def _failing_line(entry: Entry, code: str, again: Verdict | None) -> int | None:
+    details = {**entry.details, **({} if again is None else again.details)}
+    syntax = re.findall(r"\(<string>, line (\d{1,9})\)$", entry.details["result"])
+    found = [*details.get("lines", ()), details.get("endless_line", 0), *map(int, syntax)]
+    own = range(1, len(lines_of(code.rstrip())) + 1)
+    return next((number for number in reversed(found) if number in own), None)
 
 
 def _facts(task: Task, entry: Entry, code: str, again: Verdict | None, judge: str) -> Facts:

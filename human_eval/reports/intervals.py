@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
+from ..runs.estimator import chance_of_a_pass
+
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -48,6 +50,31 @@ def of_differences(differences: Sequence[float], step: float) -> Estimate:
     half = _Z * math.sqrt(squares) / (len(differences) + 2)
     low, high = max(centre - half, -1.0), min(centre + half, 1.0)
     return Estimate(mean, error, min(low, mean), max(high, mean))
+
+
+def detectable(difference: Estimate, tasks: int, step: float, level: float) -> float | None:
+    """The true difference that a test at `level` finds 4 times in 5. None if none is so large.
+
+    Tasks must flip for a difference to exist, so it has a floor even where the runs agree.
+    """
+    z = NormalDist().inv_cdf(1 - level / 2) + NormalDist().inv_cdf(0.8)
+    size = max(z * (difference.high - difference.low) / (2 * _Z), z**2 * step / tasks)
+    return size if size <= 1 else None
+
+
+def sampling_error(counts: Sequence[tuple[int, int]], k: int) -> float | None:
+    """The standard error of pass@k if the tasks stayed and their samples were drawn again.
+
+    `counts` holds each task's samples and passes. It takes 2k samples of a task to estimate.
+    """
+    if any(n < 2 * k for n, _ in counts):
+        return None
+    # The square of the chance that k samples all fail is the chance that 2k do.
+    variances = (
+        (1 - chance_of_a_pass(n, c, k)) ** 2 - (1 - chance_of_a_pass(n, c, 2 * k))
+        for n, c in counts
+    )
+    return math.sqrt(max(math.fsum(variances), 0)) / len(counts)
 
 
 def sign_test(up: int, down: int) -> float:

@@ -55,6 +55,7 @@ class Run:
         self.results: Document = {}
         self.tasks: dict[str, list[Entry]] = {}
         self._given = settings
+        self._models: set[str | None] = set()  # that its rows name
         if self.path.is_dir():
             self.manifest = folder.read_manifest(self.path)
             if not (self.path / folder.SUMMARY).exists():
@@ -70,6 +71,8 @@ class Run:
         entries = list(self._entries())
         if not entries:
             raise InputError(f"{self.name} holds no results. Was it written in full?")
+        named = next(iter(self._models)) if len(self._models) == 1 else None
+        self.model: str | None = self.summary.get("model") or named
         names = self._names({task_id for task_id, _ in entries})
         for task_id, entry in entries:
             self.tasks.setdefault(names[task_id], []).append(entry)
@@ -92,6 +95,7 @@ class Run:
                 task_id, (key, text) = task_id_of(details), text_of(row)
             except InputError as error:
                 raise line_error(path, line, str(error)) from None
+            self._models.add(row["model"] if isinstance(row.get("model"), str) else None)
             kept = "result", "extracted_code", "endless_line", "test", "metadata"
             short = {name: details[name] for name in kept if name in details}
             yield task_id, Entry({key: text}, short, *kind_of(row, text, details))
@@ -161,6 +165,10 @@ class Run:
             hint = ". Say whose ids it holds with `benchmark`" * (task_id in self.tasks)
             raise UsageError(f"{self.name} has no sample of task {task.id}{hint}")
         return task, self.tasks[str(task.id)]
+
+    def files(self) -> list[str]:
+        """Which no output may replace."""
+        return list(map(str, (self.path, *folder.files_in(self.path))))
 
     def engine(self) -> Engine:
         """For running samples again, which must not read this run."""

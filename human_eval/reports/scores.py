@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 
 from ..evaluation import estimate_pass_at_k
 from ..inputs.records import Document
+from ..runs.estimator import chance_of_a_pass
 from ..settings import DEFAULT_K
 from . import intervals
 from .kinds import LABELS
 from .loading import Run
 
-VERSION = 1  # of the documents that `report` and `compare` print
+VERSION = 1  # of the documents that `report`, `compare` and `table` print
 
 
 def estimates(run: Run, ks: Iterable[int]) -> dict[int, intervals.Estimate]:
@@ -26,6 +28,16 @@ def estimates(run: Run, ks: Iterable[int]) -> dict[int, intervals.Estimate]:
     return found
 
 
+def _score(run: Run, k: int, estimate: intervals.Estimate) -> Document:
+    """With the standard error's two parts, whose squares add up to its square."""
+    total, parts = estimate.standard_error, None
+    samples = intervals.sampling_error(list(run.counts().values()), k)
+    if total is not None and samples is not None:
+        samples = min(samples, total)
+        parts = {"samples": samples, "tasks": math.sqrt(total**2 - samples**2)}
+    return {**estimate._asdict(), "error_from": parts}
+
+
 def report(run: Run, ks: Iterable[int] | None = None) -> Document:
     scores = estimates(run, [*DEFAULT_K, *run.stored_k] if ks is None else ks)
     entries = [entry for entries in run.tasks.values() for entry in entries]
@@ -34,14 +46,42 @@ def report(run: Run, ks: Iterable[int] | None = None) -> Document:
     return {
         "version": VERSION,
         "run": run.name,
-        "model": run.summary.get("model"),
+        "model": run.model,
         "tasks": len(run.tasks),
         "samples": len(entries),
         "passed": kinds["passed"],
-        "scores": {f"pass@{k}": estimate._asdict() for k, estimate in scores.items()},
+        "scores": {f"pass@{k}": _score(run, k, each) for k, each in scores.items()},
         "failures": {kind: kinds[kind] for kind in LABELS if kinds[kind]},
         "exceptions": dict(errors.most_common()),
+        "filtered": sum(run.summary.get("filtered", {}).values()),
         "kinds_inferred": not run.manifest,
         **{name: table for name, table in run.summary.items() if name.startswith("by_")},
         "fingerprint": run.results or None,
     }
+
+
+def error_sources(report: Document) -> Iterator[str]:
+    """How far more samples would narrow each score's error bar, as sentences."""
+    split = {name: each for name, each in report["scores"].items() if each["error_from"]}
+    for name, score in split.items():
+        total, parts = 100 * score["standard_error"], score["error_from"]
+        yield (
+            f"{name}'s standard error of {total:.2f} points has {100 * parts['samples']:.2f} from "
+            f"sampling. No number of samples would take it below {100 * parts['tasks']:.2f}, which "
+            "is from the choice of tasks."
+        )
+    if not split:
+        yield "Telling how much more samples would help takes two tasks, and 2k samples of each."
+
+
+def task_rows(run: Run, ks: Iterable[int]) -> list[list[object]]:
+    """A header, and a row for each task."""
+    ks = list(ks)
+    rows: list[list[object]] = [
+        ["task_id", "samples", "passed", *(f"pass@{k}" for k in ks), *LABELS]
+    ]
+    for key, (n, c) in run.counts().items():
+        kinds = collections.Counter(entry.kind for entry in run.tasks[key])
+        chances = (round(chance_of_a_pass(n, c, k), 12) for k in ks)
+        rows.append([key, n, c, *chances, *(kinds[kind] for kind in LABELS)])
+    return rows

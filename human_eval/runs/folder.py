@@ -55,6 +55,11 @@ def read_manifest(folder: Path) -> Document:
     return manifest
 
 
+def model_of(manifest: Document) -> str | None:
+    name: str | None = (manifest["generation"] or manifest).get("model")
+    return name
+
+
 def files_in(folder: PathLike) -> list[Path]:
     """What is ours in a run folder, which may hold much else: it can be the working directory."""
     return [Path(folder, name).expanduser() for name in (MANIFEST, *_FILES, "problems")]
@@ -71,11 +76,13 @@ class RunFolder:
         counts: dict[str, int],
         harness_url: str | None,
         generation: Document | None = None,
+        model: str | None = None,
     ) -> None:
+        """`model` is a label for samples that were not generated here."""
         if harness_url is not None and not re.fullmatch(r"https?://\S+", harness_url):
             raise UsageError(f"`harness_url` must be an http or https URL, not {harness_url!r}")
         self.path, self._benchmark = Path(path).expanduser(), benchmark
-        self._counts, self._harness_url = counts, harness_url
+        self._counts, self._harness_url, self._settings = counts, harness_url, settings
         stored = settings.keywords()
         stored["problem_file"] = settings.tasks.problem_file and os.path.abspath(benchmark.files[0])
         stored["boxer_url"] = re.sub(r"//[^/]*@", "//", settings.host.boxer_url)
@@ -86,6 +93,7 @@ class RunFolder:
             "inputs": fingerprint.inputs(benchmark, settings, counts, generation),
             "settings": stored,
             "generation": generation,
+            **({"model": model} if model else {}),
         }
         self._manifest: Document = json.loads(json.dumps(manifest))
         self._lock: int | None = None
@@ -98,6 +106,15 @@ class RunFolder:
         except OSError as error:
             reason = f"{self.path} cannot be written: {error.strerror}"
             raise InputError(f"{reason}. Choose another `out_dir`") from None
+
+    def leave_out(self, filtered: collections.Counter[str]) -> None:
+        """Fingerprint the run without these samples. What was asked for still resumes it."""
+        manifest, self._counts = self._manifest, dict(collections.Counter(self._counts) - filtered)
+        inputs = fingerprint.inputs(
+            self._benchmark, self._settings, self._counts, manifest["generation"]
+        )
+        manifest.update(asked=manifest["inputs"], inputs=inputs, filtered=dict(filtered))
+        files.write_json(self.path / MANIFEST, manifest)
 
     @staticmethod
     def check_apart(path: PathLike, others: list[PathLike]) -> None:
@@ -189,7 +206,7 @@ class RunFolder:
         }
         summary = {
             "version": VERSION,
-            "model": generation and generation["model"],
+            "model": model_of(self._manifest),
             "benchmark": self._benchmark.name,
             "pass_at_1": scores["pass@1"],
             "passed": passed,
@@ -199,6 +216,7 @@ class RunFolder:
             "pass_at_k": scores,
             **native.summary(),
             **({"tokens": dict(tokens)} if any(tokens.values()) else {}),
+            **({"filtered": self._manifest["filtered"]} if "filtered" in self._manifest else {}),
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,
             "python": host["python"],
@@ -215,7 +233,7 @@ class RunFolder:
 def _identity(manifest: Document) -> Document:
     generation = manifest.get("generation") or {}
     return {
-        **manifest["inputs"],
+        **(manifest.get("asked") or manifest["inputs"]),
         **(manifest["inputs"]["decoding"] or {}),
         "decoding": None,
         "model": generation.get("model"),

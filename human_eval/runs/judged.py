@@ -8,6 +8,7 @@ from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import first_few, note
 from ..verdict import Verdict
+from .estimator import pass_at_k
 from .format_trial import FormatTrial
 from .usage import limit_reached
 
@@ -33,7 +34,7 @@ class JudgedSamples:
 
     def __init__(self, samples: SampleFile, engine: Engine, journal: Journal) -> None:
         self._samples, self._engine, self._batch = samples, engine, engine.batch(journal)
-        self.correct: collections.Counter[str] = collections.Counter()
+        self._correct: collections.Counter[str] = collections.Counter()
         self._counts: collections.Counter[str] = collections.Counter()
         self._misread: dict[str, dict[str, None]] = {}  # the tasks' ids, by the reason
         self._cut_off: collections.Counter[str] = collections.Counter()  # by the limit
@@ -48,17 +49,17 @@ class JudgedSamples:
 
         self._batch.judge_all(enumerate(jobs), record)
 
-    def recall_all(self) -> None:
-        """In place of `judge_all`, where the journal already holds every verdict."""
-        for number, (_, verdict) in enumerate(self):
-            self._trial.add(number, verdict)
-
     def try_extraction(self) -> None:
         """Find out, while the engine runs, how much of the failure is only a matter of format."""
         self._trial.run(self._samples)
 
+    def scores(self, ks: Iterable[int]) -> dict[str, float]:
+        if not self._correct:
+            collections.deque(self, maxlen=0)
+        return pass_at_k(self._samples.counts, self._correct, ks)
+
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
-        self.correct.clear()
+        self._correct.clear()
         counts, is_pinned = self._counts, self._samples.benchmark.is_pinned
         counts.clear()
         self._cut_off.clear()
@@ -66,7 +67,7 @@ class JudgedSamples:
             verdict = self._batch.stored(
                 number, self._engine.job_for_task(sample.task, sample.code)
             )
-            self.correct[str(sample.task.id)] += verdict.passed
+            self._correct[str(sample.task.id)] += verdict.passed
             text = text_of(sample.row)[1] or ""
             if not verdict.passed and (finish := sample.row.get("finish_reason")):
                 counts["filtered"] += finish == "content_filter"

@@ -35,6 +35,7 @@ class Outputs:
         out_dir: PathLike | None,
         overwrite: bool,
         harness_url: str | None,
+        model: str | None,
     ) -> None:
         beside = os.path.abspath(samples.path) if samples.path[-1:] in "./" else samples.path
         self.name = os.fspath(output) if output is not None else f"{beside}_results.jsonl"
@@ -44,10 +45,11 @@ class Outputs:
         self.paths: list[PathLike] = [samples.path, self._results]  # which samples must not read
         self._folder, self._benchmark = None, samples.benchmark
         self._has_default_name = output is None
+        self._model = {"model": model} if model else {}
         if out_dir is not None:
             RunFolder.check_apart(out_dir, self.paths)
             self._folder = RunFolder(
-                out_dir, samples.benchmark, settings, samples.counts, harness_url
+                out_dir, samples.benchmark, settings, samples.counts, harness_url, model=model
             )
             stack.enter_context(closing(self._folder)).claim(
                 overwrite, samples_hash=samples.digest()
@@ -59,7 +61,7 @@ class Outputs:
             note(f"resuming from {self.journal.path}, which holds {self.journal.found} verdicts")
 
     def write_results(self, judged: JudgedSamples) -> None:
-        label = labels.for_rows(self._benchmark)
+        label = {**self._model, **labels.for_rows(self._benchmark)}
         with files.replacing(self._results) as file:
             for sample, verdict in judged:
                 row = dict(sample.row)

@@ -1,5 +1,6 @@
-"""A real model behind `transformers serve`, and the real Gaia client. See docs/testing.md."""
+"""A real model behind two real servers, and the real Gaia client. See docs/testing.md."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -20,12 +21,18 @@ def program(name):
     return shutil.which(name) or pytest.fail(f"{name} is not on PATH; see docs/testing.md")
 
 
-@pytest.fixture(scope="module")
-def served():
+@pytest.fixture(scope="module", params=["transformers", "llama-server"])
+def served(request, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    words = ["serve", MODEL, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu"]
-    server = subprocess.Popen([program("transformers"), *words])
+    words = ["serve", MODEL, "--device", "cpu"]
+    if request.param == "llama-server":
+        weights = tmp_path_factory.mktemp("llama") / "model.gguf"
+        python = Path(program("transformers")).with_name("python")
+        command(python, Path(__file__).with_name("to_gguf.py"), MODEL, weights)
+        words = ["--model", weights, "--alias", MODEL, "--ctx-size", "2048"]
+    where = ["--host", "127.0.0.1", "--port", str(port)]
+    server = subprocess.Popen([program(request.param), *words, *where])
 
     def is_up():
         assert server.poll() is None
@@ -51,6 +58,7 @@ def test_from_a_real_model_to_a_verified_score(served, humaneval, mode):
     for row in read_rows("results/samples.jsonl"):
         assert row["reply"] and row["finish_reason"] and row["usage"]["completion_tokens"] > 0
     assert read_json("results/summary.json")["total"] == 3
+    assert any(re.search("def |return", row["reply"]) for row in read_rows("results/samples.jsonl"))
     assert "verified: humaneval@v1.0-subset," in cli("verify", "results").stdout
 
 

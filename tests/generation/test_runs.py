@@ -300,7 +300,6 @@ def test_a_providers_fault_is_never_a_wrong_answer(model, fault):
     ("fault", "reason"),
     [
         (choice("def dou", "aborted"), "ended its reply early"),
-        (api_error(403, "Your input was flagged"), "flagged"),
         (api_error(429), "429"),
         (gemini_error(429, "Quota exceeded", {"retryDelay": "9999s"}), "Quota"),
     ],
@@ -325,10 +324,42 @@ def test_requests_per_minute_spaces_the_requests(model):
     assert max(times) - began >= 1
 
 
-def test_replies_that_a_filter_keeps_stopping_are_counted_apart(model, caplog):
-    model.script = lambda request: choice("def dou", "content_filter")
-    assert model.run()["passed"] == 0 and len(model.requests) == 9
-    assert "3 of 3 samples failed after the provider's content filter" in caplog.text
+@pytest.mark.parametrize(
+    "stopped", [choice("def dou", "content_filter"), api_error(403, "Your input was flagged")]
+)
+def test_samples_that_a_filter_keeps_stopping_are_left_out_and_named(model, stopped):
+    model.script = lambda request: stopped if len(model.requests) <= 3 else ANSWER
+    for _ in range(2):
+        done = cli("run", *model.flags, "--workers=1")
+        assert "2/2  (100.0%)" in done.stdout and "filter stopped them: 1" in done.stdout
+        assert "stopped 1 of 3 samples, of t/0" in done.stderr and len(model.requests) == 5
+    assert "custom@v1.0-subset" in cli("verify", "results").stdout
+    assert "content filter" in cli("table", "results").stdout
+    model.script = lambda request: stopped
+    with pytest.raises(HarnessError, match="stopped every sample"):
+        model.run(out_dir="other")
+
+
+def test_a_saved_reply_that_the_server_cut_short_is_asked_for_again(model, monkeypatch):
+    model.script = lambda request: choice("def dou", "aborted")
+    with monkeypatch.context() as as_it_once_was:
+        as_it_once_was.setitem(answers._FINISHES, "aborted", "aborted")
+        assert model.run()["passed"] == 0
+    model.script = lambda request: ANSWER
+    assert model.run()["passed"] == 3
+
+
+def test_several_benchmarks_resume_as_one_and_end_with_a_table(model, public_sets):
+    flags = [*model.flags[:2], "--benchmark=humaneval,mbpp", "--max_problems=2", "--workers=1"]
+    model.script = lambda request: api_error(400) if len(model.requests) == 4 else ANSWER
+    cli("run", *flags, status=1)
+    text = cli("run", *flags).stdout
+    assert len(model.requests) == 5 and re.search(r"humaneval \[1\] +mbpp \[2\]\n", text)
+    assert read_json("results/mbpp/summary.json")["benchmark"] == "mbpp"
+    assert cli("table", "results").stdout in text
+    Path("taken/mbpp/samples.jsonl").mkdir(parents=True)
+    cli("run", *flags, "--out_dir=taken", status=1)
+    assert len(model.requests) == 5
 
 
 @pytest.mark.parametrize(

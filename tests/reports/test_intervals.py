@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from human_eval.evaluation import estimate_pass_at_k
 from human_eval.reports import intervals
 
 TASKS, TRIALS = 164, 3000
@@ -63,3 +64,40 @@ def test_an_interval_is_open_and_holds_its_estimate(counts):
 
 def test_holms_adjustment():
     assert intervals.holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def pass_at(k, samples, correct):
+    return estimate_pass_at_k(samples, range(samples + 1), k)[correct]
+
+
+@pytest.mark.parametrize("samples", [(10, 10), (20, 20), (100, 100), (10, 100)])
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.8])
+def test_equal_models_differ_in_pass_at_10_about_5_times_in_100_at_most(samples, rate):
+    chance = np.random.default_rng(2)
+    truth = difficulties(chance, rate, 0.7)
+    a, b = (pass_at(10, n, chance.binomial(n, truth)) for n in samples)
+    if max(samples) == 10:
+        p_values = [intervals.sign_test(int((d > 0).sum()), int((d < 0).sum())) for d in a - b]
+    else:
+        p_values = list(map(intervals.flip_test, (a - b).tolist()))
+    assert np.mean(np.array(p_values) < 0.05) < 0.06
+
+
+@pytest.mark.parametrize(("samples", "k"), [(2, 1), (10, 1), (20, 10)])
+def test_the_error_from_sampling_is_the_spread_of_repeated_runs(samples, k):
+    chance = np.random.default_rng(3)
+    correct = chance.binomial(samples, difficulties(chance, 0.4, 0.7)[0], (TRIALS, TASKS))
+    said = [intervals.sampling_error([(samples, c) for c in run], k) for run in correct[:100]]
+    spread = pass_at(k, samples, correct).mean(axis=1).std()
+    assert np.sqrt(np.mean(np.square(said))) == pytest.approx(spread, rel=0.05)
+    assert intervals.sampling_error([(2 * k - 1, 1)], k) is None
+
+
+@pytest.mark.parametrize("flipping", [0.1, 0.3])
+def test_the_detectable_difference_is_found_about_4_times_in_5(flipping):
+    chance, flips = np.random.default_rng(4), round(flipping * TASKS / 2)
+    seen = intervals.of_differences([1, -1] * flips + [0] * (TASKS - 2 * flips), 1)
+    size = intervals.detectable(seen, TASKS, 1, 0.05)
+    shares = [(flipping + size) / 2, (flipping - size) / 2, 1 - flipping]
+    runs = chance.multinomial(TASKS, shares, TRIALS).tolist()
+    assert 0.72 < np.mean([intervals.sign_test(up, down) < 0.05 for up, down, _ in runs]) < 0.9

@@ -169,6 +169,7 @@ def test_the_page_in_a_browser(mixed, verb):
             page.keyboard.press(key)
         shown = page.inner_text("details[open]")
         assert HOSTILE[:-4] in shown and "ZeroDivisionError" in shown and page.title() != "taken"
+        assert "    return 8 // n\n" in page.locator("details[open] mark").all_inner_texts()
         page.locator(".grid span").first.click()
         assert page.locator("details[open]:visible").count() == 2
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -177,3 +178,49 @@ def test_the_page_in_a_browser(mixed, verb):
         page.emulate_media(color_scheme="dark")
         assert page.evaluate(colour) != light
     assert (requests, errors) == ([address], [])
+
+
+@pytest.mark.browser
+def test_the_filter_the_search_and_back():
+    from playwright.sync_api import sync_playwright
+
+    write_rows("problems.jsonl", [{**PROBLEM, "task_id": f"t/{n}"} for n in range(12)])
+    errors = "KeyError ZeroDivisionError IndexError OSError TypeError NameError EOFError".split()
+    rows = [{"task_id": "t/10", "completion": f"    raise {name}"} for name in errors]
+    rows += [{"task_id": f"t/{n}", "completion": RIGHT} for n in range(12) if n != 10]
+    evaluate_functional_correctness(
+        write_rows("s", rows), problem_file="problems.jsonl", out_dir="a"
+    )
+    score("b", WRONG, *[RIGHT] * 11, tasks=12, model="beta")
+    score("c", RIGHT, WRONG, *[RIGHT] * 10, tasks=12, model="gamma")
+    cli("compare", "a", "b", "c", "--html=page.html")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page()
+        page.goto(Path("page.html").absolute().as_uri())
+
+        def state():
+            listed = page.locator("details:visible .id").all_inner_texts()
+            return page.input_value("#search"), page.input_value("#filter"), listed
+
+        assert page.locator(".verdict").count() == 3
+        assert page.inner_text(".heading").split() == ["Task", "a", "beta", "gamma"]
+        assert re.search(r"other types\s+4", page.inner_text("main"))
+        assert "raise ZeroDivisionError" not in page.text_content("#tasks")
+        searches = {"ZeroDivisionError": ["t/10"], "wrong answer": ["t/0", "t/1"], "T/1": ["t/1"]}
+        for words, found in searches.items():
+            page.fill("#search", words)
+            assert state()[2] == found
+        page.locator(".verdict a").last.click()
+        assert state() == ("", "a2", ["t/1"])
+        page.select_option("#filter", label="gamma beats beta")
+        assert state() == ("", "b2", ["t/0"])
+        page.goto("about:blank")
+        for expected in (("", "b2", ["t/0"]), ("", "a2", ["t/1"]), ("T/1", "", ["t/1"])):
+            page.go_back()
+            assert state() == expected
+        page.click("details:visible summary")
+        page.click("details:visible .link")
+        address, page = page.url, browser.new_page()
+        page.goto(address)
+        assert page.locator("details[open] .id").all_inner_texts() == ["t/1"]

@@ -1,0 +1,106 @@
+"""Models down and benchmarks across, as the document that `table --format=json` prints."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Iterator
+
+from ..errors import InputError, first_few
+from ..inputs.records import Document
+from . import comparison, finding, scores
+from .loading import Run
+
+_SIZES = {"humaneval": 164, "humaneval+": 164, "mbpp": 500, "mbpp+": 378}
+
+
+def table(runs: list[Run], ks: list[int]) -> Document:
+    columns = finding.by_problem_set(runs)
+    names = finding.model_names(columns)
+    cells = [
+        {"model": names[run], "benchmark": column, "k": k, **cell}
+        for column, members in columns.items()
+        for k in ks
+        for run, cell in _cells(members, k).items()
+    ]
+    if missing := [k for k in ks if not any(cell["k"] == k for cell in cells)]:
+        raise InputError(f"no run has {missing[0]} samples of each task. Choose a smaller `k`")
+    return {
+        "version": scores.VERSION,
+        "models": list(dict.fromkeys(names[run] for run in runs)),
+        "benchmarks": list(columns),
+        "k": ks,
+        "cells": cells,
+        "footnotes": {
+            column: found
+            for column, members in columns.items()
+            if (found := list(_footnotes(column, members, names)))
+        },
+    }
+
+
+def _cells(runs: list[Run], k: int) -> dict[Run, Document]:
+    found = {run: each[k] for run in runs if (each := scores.estimates(run, [k]))}
+    highest = max((round(each.value, 12) for each in found.values()), default=0)
+    best = [run for run in found if round(found[run].value, 12) == highest]
+    # Every pair is tested, since which run is best was not known beforehand.
+    pairs = [(a, b) for a, b in itertools.combinations(found, 2) if a.tasks.keys() & b.tasks]
+    apart = {
+        frozenset(pair)
+        for pair, test in zip(pairs, comparison.tested(pairs, k))
+        if test["significant"]
+    }
+
+    def mark(run: Run) -> str | None:
+        if len(found) == 1 or any(frozenset((run, each)) in apart for each in best):
+            return None
+        return "best" if run in best else "tied"
+
+    return {
+        run: {"run": run.name, "tasks": len(run.tasks), **each._asdict(), "mark": mark(run)}
+        for run, each in found.items()
+    }
+
+
+def _footnotes(column: str, runs: list[Run], names: dict[Run, str]) -> Iterator[str]:
+    def listed(values: dict[Run, str]) -> str:
+        groups: dict[str, list[str]] = {}
+        for run, value in values.items():
+            groups.setdefault(value, []).append(names[run])
+        return "; ".join(f"{value} for {first_few(each)}" for value, each in groups.items())
+
+    sizes = {run: str(len(run.tasks)) for run in runs}
+    if len({frozenset(run.tasks) for run in runs}) > 1:
+        yield f"The runs are on different tasks ({listed(sizes)}). A test uses those in both runs."
+    elif any("-subset" in run.results.get("benchmarkId", "") for run in runs) or (
+        len(runs[0].tasks) < _SIZES.get(column, 0)
+    ):
+        yield f"These scores are on a subset of {len(runs[0].tasks)} of its tasks."
+    folders = [run for run in runs if run.manifest]
+    generated = [run for run in folders if run.manifest["generation"]]
+    differing = {
+        label: dict(zip(group, values))
+        for group in (generated, folders)
+        if group
+        for label, values in comparison.conditions(group).items()
+    }
+    counts = {run: sorted(set(map(len, run.tasks.values()))) for run in runs}
+    differing.pop("samples per task", None)
+    if len(set(map(tuple, counts.values()))) > 1:
+        ranges = {run: f"{n[0]} to {n[-1]}" if n[1:] else n[0] for run, n in counts.items()}
+        differing["samples per task"] = dict(ranges)
+    for label, values in differing.items():
+        texts = {run: v if isinstance(v, str) else json.dumps(v) for run, v in values.items()}
+        if label == "prompt":
+            order = list(dict.fromkeys(texts.values()))
+            texts = {run: f"wording {order.index(text) + 1}" for run, text in texts.items()}
+        yield f"The runs differ in {label}: {listed(texts)}."
+    if filtered := {
+        run: sum(run.summary["filtered"].values()) for run in runs if "filtered" in run.summary
+    }:
+        counted = listed({run: str(count) for run, count in filtered.items()})
+        yield f"Samples that a content filter stopped are left out: {counted}."
+    if (plain := [names[run] for run in runs if not run.manifest]) and len(runs) > 1:
+        yield f"The prompt, judge and limits are not recorded for {first_few(plain)}."
+    if generated and (given := [names[run] for run in folders if run not in generated]):
+        yield f"The prompt and decoding are not recorded for {first_few(given)}."
