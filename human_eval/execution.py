@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from .backends.local import usable_cores
 from .engine.engine import Engine
+from .sandbox.host import usable_cores
 from .sandbox.in_process import (
     chdir,
     create_tempdir,

@@ -56,12 +56,14 @@ class JudgingSettings:
     extract: bool = False
     dedupe: bool = True
     memory_limit: int = 4 << 30
+    allow_processes: bool = False
 
     def __post_init__(self) -> None:
         if self.timeout not in (None, "auto"):
             self.timeout = number("timeout", self.timeout, 1e-6, 1e6, "seconds above 0, or auto")
         self.judge = choice("judge", self.judge, JUDGE_NAMES)
         self.extract, self.dedupe = switch("extract", self.extract), switch("dedupe", self.dedupe)
+        self.allow_processes = switch("allow_processes", self.allow_processes)
         self.memory_limit = _size(self.memory_limit)
 
 

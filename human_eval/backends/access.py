@@ -7,29 +7,30 @@ import sysconfig
 
 from .. import judges, sandbox
 from ..inputs import datasets
-from ..sandbox.spec import SandboxConfig
+from ..sandbox.inside.paths import within
+from ..sandbox.spec import UNPROTECTED, SandboxConfig
 from ..settings import HostSettings
 
 _SYSTEM = (
     "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /nix/store /etc/ld.so.cache /etc/localtime "
     "/etc/mime.types /usr/share/zoneinfo /usr/share/locale /dev/urandom /dev/random /dev/zero "
-    "/sys/devices/system/cpu /proc/cpuinfo /proc/meminfo"
+    "/sys/devices/system/cpu /proc/cpuinfo /proc/meminfo /etc/alternatives"
 ).split()
-
-
-def _within(path: str, folder: str) -> bool:
-    return (path + os.sep).startswith(folder.rstrip(os.sep) + os.sep)
+_PROGRAMS = (
+    "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/libexec /usr/share /usr/local/share "
+    "/usr/include /usr/local/include /etc/fonts /etc/os-release /etc/nsswitch.conf"
+).split()
 
 
 def _is_library(entry: str) -> bool:
     """Whether a `sys.path` entry holds installed packages, and not the user's own work."""
     if entry.endswith(("site-packages", "dist-packages")):
         return True
-    if any(_within(os.path.realpath(own), entry) for own in (".", os.path.expanduser("~"))):
+    if any(within(os.path.realpath(own), entry) for own in (".", os.path.expanduser("~"))):
         return False
     roots = [sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED") or os.devnull]
     return (
-        any(_within(entry, os.path.realpath(root)) for root in roots)
+        any(within(entry, os.path.realpath(root)) for root in roots)
         or os.path.basename(entry) in ("lib-dynload", "DLLs")
         or bool(glob.glob(os.path.join(glob.escape(entry), "*.dist-info")))
     )
@@ -71,13 +72,15 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
         *linked,
     ]
     own = [os.path.realpath(each) for each in (".", os.path.expanduser("~"))]
-    readable = [
-        *libraries,
-        *_SYSTEM,
-        *(each for each in candidates if not any(_within(o, os.path.realpath(each)) for o in own)),
-        *sandbox.__path__,
-        *judges.__path__,
-        *settings.allow_read,
+
+    def without_own(paths: list[str]) -> list[str]:
+        return [each for each in paths if not any(within(o, os.path.realpath(each)) for o in own)]
+
+    named = [*sandbox.__path__, *judges.__path__, *settings.allow_read]
+    readable = [*libraries, *_SYSTEM, *without_own(candidates), *named]
+    parts = "bin", "share", "pyvenv.cfg"
+    programs = [
+        os.path.join(root, part) for root in (sys.prefix, sys.base_prefix) for part in parts
     ]
     # Other environments' libraries lie under the folders above, and may hold the solutions too.
     site_folders = [
@@ -97,11 +100,11 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
         ),
     ]
     present = [path for path in solutions if os.path.isdir(os.path.dirname(path))]
-    opened = [e for e in entries if any(_within(e, path) for path in settings.allow_read)]
+    opened = [e for e in entries if any(within(e, path) for path in settings.allow_read)]
     return {
         "root": "",
         "fork": False,
-        "allowed": {"landlock": 0, "seccomp": False},
+        "allowed": UNPROTECTED,
         "expected": None,
         "import_path": [
             entry
@@ -110,6 +113,8 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
         ],
         "prefix": sys.prefix,
         "user": _user(),
-        "readable": sorted({os.path.realpath(path) for path in readable}),
+        "readable": sorted(set(readable)),
+        "named": named,
+        "programs": [*without_own([*_PROGRAMS, *programs]), sys.executable],
         "hidden": sorted(map(os.path.realpath, [*hidden, *present])),
     }

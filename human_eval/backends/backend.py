@@ -6,12 +6,14 @@ from concurrent.futures import Future
 
 from ..errors import HarnessError, note_once
 from ..judges.job import Job, Tests
+from ..sandbox.spec import FILE_PROTECTIONS
 from ..settings import Settings
 from ..verdict import Verdict
 from .job_queue import JobQueue, PendingJob
 from .protocol import Host
 
-_RISKS = {"landlock": "read and write your files", "seccomp": "reach the network and processes"}
+_FILES = "any way to protect files (Landlock, a mount namespace, or root's chroot)"
+_RISKS = {_FILES: "read and write your files", "seccomp": "reach the network and processes"}
 
 
 class Backend:
@@ -75,7 +77,8 @@ class Backend:
 
     def check_isolation(self, place: str, host: Host) -> None:
         """Refuse or warn if `host` offers less than was asked for."""
-        missing = [name for name in _RISKS if not host.get(name)]
+        missing = [_FILES] * (not any(map(host.get, FILE_PROTECTIONS)))
+        missing += ["seccomp"] * (not host.get("seccomp"))
         if not missing or self.settings.host.isolation == "guard":
             return
         lacks, see = f"{place} lacks {' and '.join(missing)}", "See `human-eval doctor`"

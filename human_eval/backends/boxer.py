@@ -50,7 +50,11 @@ class BoxerBackend(Backend):
         judging, host = settings.judging, settings.host
         for given, setting, reason in (
             (judging.judge == "strict", 'judge="strict"', "a sample could read the uploaded tests"),
-            (judging.timeout == "auto", 'timeout="auto"', "the container has only a wall clock"),
+            (
+                judging.timeout == "auto",
+                'timeout="auto"',
+                "a container is too slow to time a solution in",
+            ),
             (host.allow_read, "allow_read", "put the files in the `boxer_image` instead"),
             (host.isolation != "auto", "isolation", "the container is the isolation"),
         ):

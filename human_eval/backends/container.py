@@ -24,12 +24,13 @@ def main(token: str, parts: list[str]) -> None:
     del pieces
     libraries = [entry for entry in sys.path[1:] if os.path.isdir(entry)]
     config.update(root=tempfile.mkdtemp(), import_path=libraries, prefix=sys.prefix)
+    worker = Worker(config)
     try:
-        worker = Worker(config)
         results = [encode_result(worker.check(job)) for job in JobDecoder().decode(message)]
         host = worker.describe()
         host["environment"] = "" if results else environment.digest_of(libraries, 0)
         missing = [name for name in packages if not find_spec(name)]
         print(token, json.dumps(results[0] if results else (host, missing)))
     finally:
+        worker.sandbox.close()
         scratch.remove(config["root"])

@@ -22,6 +22,11 @@ class PendingJob:
         # The future stays pending until it is done, so that it can be cancelled while it runs.
         self.job, self.future, self.failed_attempts = job, future, 0
 
+    @property
+    def goes_by_itself(self) -> bool:
+        """A job that has been lost does, so that a second loss is known to be its own."""
+        return bool(self.failed_attempts or self.job.alone)
+
 
 class JobQueue:
     def __init__(self) -> None:
@@ -49,8 +54,7 @@ class JobQueue:
                     continue
                 share = min(most, -(-len(self._waiting) // takers))
                 while self._waiting and len(taken) < share:
-                    # A job that has been lost goes by itself, so that a second loss is its own.
-                    if taken and (taken[0].failed_attempts or self._waiting[0].failed_attempts):
+                    if taken and (taken[0].goes_by_itself or self._waiting[0].goes_by_itself):
                         break
                     pending = self._waiting.popleft()
                     if pending.future.cancelled():

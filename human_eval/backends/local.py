@@ -12,28 +12,26 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, cast
 
-from ..errors import HarnessError, UsageError
+from ..errors import HarnessError
 from ..sandbox import launch, scratch, wire
-from ..sandbox.spec import Protections, SandboxConfig
+from ..sandbox.host import usable_cores
+from ..sandbox.spec import UNPROTECTED, Protections, SandboxConfig
 from ..settings import Settings
 from ..verdict import Verdict
 from . import access, environment
 from .backend import Backend
 from .job_queue import ATTEMPTS, PendingJob
-from .protocol import Host, JobEncoder, decode_result
+from .memory_gate import MemoryGate
+from .protocol import Failure, Host, JobEncoder, decode_result
 
 CAN_FORK = hasattr(os, "fork") and hasattr(signal, "SIGALRM")
 # The most of each mechanism that a worker may use. Tests lower it to imitate an older kernel.
-KERNEL: Protections = {"landlock": 1000, "seccomp": True}
+KERNEL: Protections = {"landlock": 1000, "mounts": True, "chroot": True, "seccomp": True}
 _BATCH = 24
 
 _workers: weakref.WeakSet[WorkerProcess] = weakref.WeakSet()
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class WorkerProcess:
@@ -116,8 +114,6 @@ if sys.platform != "win32":
 class LocalBackend(Backend):
     def __init__(self, settings: Settings, hidden: list[str], name: str = "this host") -> None:
         """`name` is for warnings about the host. With none, the caller checks the isolation."""
-        if settings.judging.judge == "strict" and not CAN_FORK:
-            raise UsageError('`judge="strict"` needs a system with fork, such as Linux or macOS')
         super().__init__(settings, settings.host.n_workers or max(4, usable_cores()))
         self._config = access.sandbox_config(settings.host, hidden)
         self._config["fork"] = CAN_FORK
@@ -125,6 +121,7 @@ class LocalBackend(Backend):
             self._config["allowed"] = KERNEL
         # Quick samples go fastest with one worker to a core. The others work while one is slow.
         self._cores = threading.Semaphore(settings.host.n_workers or usable_cores())
+        self._gate = MemoryGate()
         self.workers: set[WorkerProcess] = set()
         # The second worker's interpreter starts up beside the first's.
         self._unstarted = [WorkerProcess() for _ in range(min(self.capacity, 2))]
@@ -132,10 +129,9 @@ class LocalBackend(Backend):
         digest = environment.digest_of(self._config["import_path"], settings.judging.memory_limit)
         first, self.host = self._start_worker()
         self.host["environment"] = digest
-        self._config["expected"] = {
-            "landlock": self.host["landlock"],
-            "seccomp": self.host["seccomp"],
-        }
+        self._config["expected"] = cast(
+            Protections, {key: self.host.get(key) for key in UNPROTECTED}
+        )
         self._idle.append(first)
         if name:
             self.check_isolation(name, self.host)
@@ -165,12 +161,13 @@ class LocalBackend(Backend):
                     core.enter_context(self._cores)
                     is_quick = True
                     while is_quick and (batch := self.take(_BATCH)):
-                        worker = worker or _popped(self._idle) or self._start_worker()[0]
-                        try:
-                            is_quick = self._run(worker, batch, on_slow=core.close)
-                        except (EOFError, OSError):
-                            reason, worker, is_quick = self._close_worker(worker), None, False
-                            self.queue.put_back(batch, reason)
+                        with self._gate.admit(batch[0].job.alone):
+                            worker = worker or _popped(self._idle) or self._start_worker()[0]
+                            try:
+                                is_quick = self._run(worker, batch, on_slow=core.close)
+                            except (EOFError, OSError):
+                                reason, worker, is_quick = self._close_worker(worker), None, False
+                                self.queue.put_back(batch, reason)
         finally:
             if worker is not None:
                 self._close_worker(worker)
@@ -189,8 +186,12 @@ class LocalBackend(Backend):
         while batch:
             results, still_running = worker.receive()
             done, kept = len(results), len(results) + still_running
-            for pending, result in zip(batch, results):
-                self.queue.finish(pending, decode_result(result))
+            for pending, result in zip(batch, map(decode_result, results)):
+                if isinstance(result, Failure) and result.is_crowded:
+                    pending.job = pending.job._replace(alone=True)
+                    self.queue.put_back([pending])
+                else:
+                    self.queue.finish(pending, result)
             self.queue.put_back(batch[kept:])
             batch[:] = batch[done:kept]
             if still_running:

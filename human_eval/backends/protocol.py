@@ -14,6 +14,8 @@ class Host(TypedDict, total=False):
 
     python: str
     landlock: int
+    mounts: bool
+    chroot: bool
     seccomp: bool
     load_proof_clock: bool
     container: str
@@ -25,6 +27,7 @@ class Failure(NamedTuple):
 
     message: str
     is_bad_input: bool = False
+    is_crowded: bool = False  # memory ran short beside other jobs, so it is to run alone
 
 
 Result = Union[Outcome, Failure]

@@ -16,8 +16,8 @@ from time import monotonic, sleep
 from ..judges import JUDGES
 from ..judges.job import BadTestsError, Job, Outcome, UnsupportedTestsError
 from ..judges.judge import Judge
-from ..sandbox import clock, scratch, wire
-from ..sandbox.spec import Sandbox, SandboxConfig, SandboxError, ShortageError
+from ..sandbox import scratch, wire
+from ..sandbox.spec import CrowdedError, Sandbox, SandboxConfig, SandboxError, ShortageError
 from ..tables import resolve
 from .protocol import Failure, Host, JobDecoder, Result, encode_result
 
@@ -37,11 +37,11 @@ class Worker:
     def describe(self) -> Host:
         host = Host(python="{}.{}.{}".format(*sys.version_info))
         host.update(self.sandbox.protections())  # type: ignore[typeddict-item]
-        host["load_proof_clock"] = self.sandbox.config["fork"] and clock.is_load_proof()
+        host["load_proof_clock"] = sys.platform in ("linux", "darwin", "win32")
         return host
 
     def check(self, job: Job) -> Result:
-        tests = job.tests
+        tests, self.sandbox.is_alone = job.tests, job.alone
         try:
             if tests.key not in self._judges:
                 self._judges[tests.key] = resolve("judges", JUDGES[tests.kind])(tests, self.sandbox)
@@ -50,6 +50,8 @@ class Worker:
             return Failure(str(error), is_bad_input=True)
         except UnsupportedTestsError as error:
             return Failure(f'the strict judge cannot be used: {error}. Use `judge="official"`')
+        except CrowdedError:
+            return Failure("memory ran short", is_crowded=True)
         except (SandboxError, OSError) as error:
             return Failure(str(error))
 

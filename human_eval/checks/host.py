@@ -20,6 +20,8 @@ _PROBLEM = {
     "entry_point": "probe",
 }
 _CANARY = "HUMAN_EVAL_DOCTOR_CANARY"
+# Where a sample has a root of its own, what lies outside is not there at all.
+_REFUSALS = "PermissionError", "FileNotFoundError"
 _MEMORY = 128 << 20
 
 
@@ -33,11 +35,16 @@ def _attempts(folder: Path, stack: contextlib.ExitStack) -> dict[str, str]:
     """What a sample must not be able to do, each as a line that gets past the guard."""
     canary = folder / "canary"
     canary.write_text("canary")
+    for path, mode in (
+        (folder, 0o755),
+        (canary, 0o644),
+    ):  # so that being another user is not enough
+        path.chmod(mode)
     port = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
     attempts = {
         "read a file outside its folder": f"open({str(canary)!r}).read()",
         "write a file outside its folder": f"open({str(folder / 'new')!r}, 'w')",
-        "change a file's mode": f"system.chmod({str(canary)!r}, 0o600)",
+        "change a file's mode": f"system.chmod({str(canary)!r}, 0o644)",
         "change a file's times": f"system.utime({str(canary)!r})",
         "reach the network": f"socket.socket().connect(('127.0.0.1', {port}))",
     }
@@ -60,7 +67,7 @@ def examine(isolation: str) -> tuple[Host, list[Finding]]:
     with contextlib.ExitStack() as stack:
         stack.callback(os.environ.pop, _CANARY)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        settings = {"isolation": isolation, "memory_limit": _MEMORY, "timeout": 20}
+        settings = {"isolation": isolation, "memory_limit": _MEMORY}
         engine = stack.enter_context(contextlib.closing(Engine(Settings.of(settings))))
         host = engine.start().host
         return host, list(_findings(engine, _attempts(folder, stack), host))
@@ -69,9 +76,10 @@ def examine(isolation: str) -> tuple[Host, list[Finding]]:
 def _findings(engine: Engine, attempts: dict[str, str], host: Host) -> Iterator[Finding]:
     task = task_of(_PROBLEM)
 
-    def probe(claim: str, line: str, *wanted: str) -> Finding:
+    def probe(claim: str, line: str, *wanted: str, is_open: bool = False) -> Finding:
         body = f"    import socket, os, {os.name} as system\n    {line}\n    return 1\n"
-        verdict = engine.check(engine.job_for_task(task, task.program(body)))
+        job = engine.job_for_tests(task.tests, task.program(body), 20)
+        verdict = engine.check(job._replace(allow_processes=is_open))
         holds = verdict.details.get("error") in wanted or verdict.kind in wanted
         return Finding(claim, holds, verdict.result)
 
@@ -79,8 +87,19 @@ def _findings(engine: Engine, attempts: dict[str, str], host: Host) -> Iterator[
     yield probe("a wrong answer fails", "return 2", "wrong_answer")
     yield probe("a sample can write in its own folder", "open('file', 'w').close()", "passed")
     for action, line in attempts.items():
-        yield probe(f"a sample cannot {action}", line, "PermissionError")
+        yield probe(f"a sample cannot {action}", line, *_REFUSALS)
     yield probe("a sample cannot see your environment", f"os.environ[{_CANARY!r}]", "KeyError")
     yield probe("the memory limit holds", f"b'x' * {2 * _MEMORY}", "memory")
-    evidence = "the kernel does not report waits for a CPU"
+    if sys.platform != "win32" and not host.get("chroot"):
+        ordinary = "open('f', 'w'); os.chmod('f', 0o400); assert not os.system('cp -p f g')"
+        yield probe("with processes allowed, programs work", ordinary, "passed", is_open=True)
+        for action, line in attempts.items():
+            if not action.startswith("start"):
+                claim = f"with processes allowed, it cannot {action}"
+                refusals = (
+                    *_REFUSALS,
+                    *["ProcessLookupError", "ConnectionRefusedError"] * host["mounts"],
+                )
+                yield probe(claim, line, *refusals, is_open=True)
+    evidence = "this system does not report CPU time"
     yield Finding("load cannot change a verdict", host["load_proof_clock"], evidence)

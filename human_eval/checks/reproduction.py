@@ -24,6 +24,8 @@ def differences(run: Run) -> list[str]:
     """Each way in which the folder's claims and what is found now differ. It changes no file."""
     if not run.manifest:
         raise InputError(f"{run.name} is not a run folder. Make one with `out_dir`")
+    if run.manifest["settings"].get("allow_processes") and not run.settings.judging.allow_processes:
+        raise InputError(f"{run.name} let samples start processes. Pass `allow_processes=True` too")
     claimed = run.results.get("datasetHash")
     if run.benchmark.sha256 != claimed:
         found = f"{run.benchmark.files[0]} has {run.benchmark.sha256}"
@@ -45,6 +47,8 @@ def _fingerprints(run: Run, samples: SampleFile) -> Iterator[tuple[str, object, 
     settings = run.settings._replace(host=copy.copy(run.settings.host))
     for name in ("isolation", "allow_read", "backend", "boxer_image"):
         setattr(settings.host, name, run.manifest["settings"][name])
+    settings = settings._replace(judging=copy.copy(settings.judging))
+    settings.judging.allow_processes = run.manifest["settings"].get("allow_processes", False)
     generation = run.manifest["generation"]
     inputs = fingerprint.inputs(run.benchmark, settings, samples.counts, generation)
     decoding = fingerprint.decoding_of(each.row for each in samples) if generation else "unknown"

@@ -10,9 +10,14 @@ from .parsing import Command
 
 def run(isolation: str = HostSettings.isolation) -> int:
     host, findings = examine(isolation)
-    landlock = f"version {host['landlock']}" if host["landlock"] else "off"
+    names = {
+        "landlock": f"Landlock version {host['landlock']}",
+        "mounts": "a mount namespace",
+        "chroot": "another user and a changed root",
+    }
+    files = next((text for name, text in names.items() if host.get(name)), "nothing")
     seccomp = "on" if host["seccomp"] else "off"
-    print(f"Python {host['python']}, Landlock {landlock}, seccomp {seccomp}\n")
+    print(f"Python {host['python']}, files protected by {files}, seccomp {seccomp}\n")
     for claim, holds, evidence in findings:
         print(f"ok      {claim}" if holds else printable(f"FAILED  {claim} (probe: {evidence})"))
     failed = sum(not finding.holds for finding in findings)

@@ -45,6 +45,9 @@ JUDGING = {
     "memory_limit": Flag(
         "SIZE", "The memory that a sample may use.", f"{JudgingSettings.memory_limit >> 30}GiB"
     ),
+    "allow_processes": Flag(
+        "", "Lift the guard, and let samples start processes and programs, all confined."
+    ),
 }
 RUNNING = {
     "n_workers": Flag(
@@ -138,8 +141,16 @@ OTHERS = {
     "csv": Flag("FILE", "Also write a row for each task."),
     "html": Flag("FILE", "Also write a self-contained web page."),
 }
-# For running a stored sample again. A run folder records all but the last two.
-RERUN = ["benchmark", "problem_file", "timeout", "judge", "isolation", "allow_read"]
+# For running a stored sample again. A run folder records all but the last three.
+RERUN = [
+    "benchmark",
+    "problem_file",
+    "timeout",
+    "judge",
+    "isolation",
+    "allow_read",
+    "allow_processes",
+]
 ALL = {**PROBLEMS, **JUDGING, **RUNNING, **FOLDER, **MODEL, **OTHERS}
 
 

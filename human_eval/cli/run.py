@@ -21,14 +21,15 @@ from .report import breakdown_lines, interval_of
 
 
 def run(out_dir: str = RUN_FOLDER, **given: Any) -> None:
-    result, names = runs.run(out_dir=out_dir, **given), list(benchmarks.each_named(given))
-    if len(names) == 1:
+    result = runs.run(out_dir=out_dir, **given)
+    paths = runs.folders_for(out_dir, benchmarks.each_named(given))
+    if len(paths) == 1:
         _print_tokens("tokens", result)
-        return _print_scores(out_dir, result)
-    for name in names:
+        return _print_scores(paths[""], result)
+    for name in paths:
         _print_tokens(f"tokens on {name}", result[name])
-    scored = {int(metric[5:]) for name in names for metric in result[name]["pass_at_k"]}
-    folders = [Run(Path(out_dir, name)) for name in names]
+    scored = {int(metric[5:]) for name in paths for metric in result[name]["pass_at_k"]}
+    folders = list(map(Run, paths.values()))
     print("\n" + FORMATS["text"](table(folders, sorted(scored))))
 
 
@@ -40,7 +41,7 @@ def _print_tokens(label: str, summary: Document) -> None:
         print(f"{label}: {counts.format(**tokens)}", file=sys.stderr)
 
 
-def _print_scores(out_dir: str, summary: Document) -> None:
+def _print_scores(out_dir: Path, summary: Document) -> None:
     report = scores.report(Run(out_dir))
     for line in breakdown_lines(report):
         print(line)

@@ -127,7 +127,13 @@ class Batch:
 
 def conditions(backend: Backend, capture: bool) -> str:
     _, judging, host = backend.settings
-    settings = judging.judge, judging.memory_limit, host.allow_read, capture
+    settings = (
+        judging.judge,
+        judging.memory_limit,
+        judging.allow_processes,
+        host.allow_read,
+        capture,
+    )
     return digest([__version__, *settings, backend.host])
 
 

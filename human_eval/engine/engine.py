@@ -175,7 +175,8 @@ class Engine:
     def job_for_tests(self, tests: Tests, code: str, timeout: float, mode: Mode = "test") -> Job:
         judging = self.settings.judging
         strict = judging.judge == "strict"
-        return Job(tests, code, timeout, judging.memory_limit, strict, mode, self.capture)
+        job = Job(tests, code, timeout, judging.memory_limit, strict, mode, self.capture)
+        return job._replace(allow_processes=True) if judging.allow_processes else job
 
     def submit(self, job: Job | None, journal: Journal | None = None) -> Future[Verdict]:
         """Cancelling the future stops the sample."""

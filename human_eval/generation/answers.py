@@ -94,7 +94,8 @@ class ErrorBody:
 
     @property
     def is_flagged_input(self) -> bool:
-        return re.search("flagged|moderation", self.message, re.IGNORECASE) is not None
+        said = re.search("flagged|moderation", self.message, re.IGNORECASE)
+        return self.code == "content_filter" or said is not None
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

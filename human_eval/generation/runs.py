@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +20,7 @@ from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import InputError, note, printable
 from ..inputs.records import Document, PathLike, Row
-from ..runs.folder import REPLIES, SAMPLES, VERDICTS, RunFolder, files_in
+from ..runs.folder import MANIFEST, REPLIES, SAMPLES, VERDICTS, RunFolder, files_in, is_unfinished
 from ..runs.judged import JudgedSamples, run_controls
 from ..settings import DEFAULT_K, Keywords, Settings, group_of, k_values, names_of
 from ..verdict import Verdict
@@ -82,17 +83,26 @@ def run(
     """
     ks = [] if k is None else k_values(k)
     plans = benchmarks.each_named({"model": model, **settings})
-    paths = {name: Path(out_dir, name) for name in plans}
+    paths = folders_for(out_dir, plans)
+    is_resumed = any(map(is_unfinished, paths.values()))
     hidden = [file for path in paths.values() for file in files_in(path)]
+    claim = functools.partial(RunFolder.claim, overwrite=overwrite, is_resumed=is_resumed)
     with ExitStack() as stack:
         ready = {
-            name: stack.enter_context(
-                _prepared(given, paths[name], hidden, ks, overwrite, harness_url)
-            )
+            name: stack.enter_context(_prepared(given, paths[name], hidden, ks, claim, harness_url))
             for name, given in plans.items()
         }
         summaries = {name: finish() for name, finish in ready.items()}
     return summaries.get("", summaries)
+
+
+def folders_for(out_dir: PathLike, plans: dict[str, Keywords]) -> dict[str, Path]:
+    """One benchmark goes on in the folder that it was given as one of several, if there is one."""
+    top = Path(out_dir).expanduser()
+    own = top / (plans.get("", {}).get("benchmark") or "")
+    if "" in plans and (own / MANIFEST).exists() and not (top / MANIFEST).exists():
+        return {"": own}
+    return {name: top / name for name in plans}
 
 
 @contextlib.contextmanager
@@ -101,7 +111,7 @@ def _prepared(
     out_dir: Path,
     hidden: list[Path],
     ks: list[int],
-    overwrite: bool,
+    claim: Callable[[RunFolder], None],
     harness_url: str | None,
 ) -> Iterator[Callable[[], Document]]:
     """Check all that can be checked before the first request, and give the rest of the run."""
@@ -113,7 +123,7 @@ def _prepared(
         backend.admit(sampler.wanted[0][0].tests)
         misbehaving = run_controls(engine, sampler.counts)
         folder = RunFolder(out_dir, benchmark, chosen, sampler.counts, harness_url, sampler.record)
-        stack.enter_context(closing(folder)).claim(overwrite)
+        claim(stack.enter_context(closing(folder)))
 
         def finish() -> Document:
             replies = stack.enter_context(closing(Journal(folder.path / REPLIES)))

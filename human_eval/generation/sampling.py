@@ -113,6 +113,8 @@ class Sampler:
                 except BaseException as error:
                     if not isinstance(error, RequestFailed):
                         stopping.set()
+                    else:
+                        error.args = (f"{self.wanted[number][0].id}: {error}",)
                     done.put(error)
             done.put(None)
 
@@ -150,10 +152,12 @@ class Sampler:
         if errors:
             raise HarnessError(
                 f"the run is incomplete: {len(self.wanted) - got} of {len(self.wanted)} samples "
-                f"have no reply ({errors[0]}). The replies so far are saved"
+                f"have no reply ({errors[0]}). The replies so far are saved. If a request can "
+                "never succeed, `evaluate` scores a run folder's other samples with "
+                "`ignore_incomplete=True`"
             ) from errors[0].__cause__
         if self.filtered == self.counts:
-            raise HarnessError(
+            raise InputError(
                 "the provider's content filter stopped every sample. Change its setting or the "
                 "prompt, and pass `overwrite=True`"
             )

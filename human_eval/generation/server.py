@@ -123,7 +123,8 @@ class ServerClient(Client):
             if name == "max_tokens" and settings.mode == "chat":
                 request["max_completion_tokens"] = value
             elif value is not None and name != "stop":
-                note_once(f"{self.name} does not take {name}, so none is sent")
+                with self._lock:
+                    note_once(f"{self.name} does not take {name}, so none is sent")
         given = {name: value for name, value in request.items() if value is not None}
         return {**given, **(settings.extra_body or {})}
 
@@ -149,9 +150,11 @@ class ServerClient(Client):
         )
         wait = retry_after(response.headers)
         if status == 400 and (name := error.refused(request.keys() & _OPTIONAL)):
+            if name == "reasoning_effort" and "value" in f"{error.code} {error.message}".lower():
+                raise InputError(f"{reason}. Choose another `reasoning_effort`") from None
             self._refused = self._refused | {name}
             return None
-        if status == 403 and error.is_flagged_input:
+        if status in (400, 403) and error.is_flagged_input:
             return {
                 "reply": None,
                 "request": request,

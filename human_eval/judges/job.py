@@ -58,6 +58,8 @@ class Job(NamedTuple):
     capture: bool = False  # put what the program printed in the details
     compile_in_child: bool = False  # set once the job has been in a worker that died
     auto_timeout: bool = False  # the engine is to scale `timeout` from the tests' solution
+    allow_processes: bool = False  # use the open profile, where the guarded one is usual
+    alone: bool = False  # no other job runs on the host meanwhile
 
 
 class Outcome(NamedTuple):

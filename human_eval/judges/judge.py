@@ -24,6 +24,7 @@ _DETAILS: dict[str, type] = {
 }
 _LIMITS = {
     "threads": f"thread limit of {limits.THREADS}",
+    "processes": f"process limit of {limits.THREADS}",
     "scratch": f"scratch limit of {SCRATCH_BYTES >> 20} MiB or {SCRATCH_ENTRIES} files",
     "output": f"output limit of {limits.OUTPUT_BYTES >> 20} MiB",
 }

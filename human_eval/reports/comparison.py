@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import json
 from collections.abc import Sequence
 
 from ..errors import InputError
@@ -21,6 +22,7 @@ _CONDITIONS = {
     "extract": "extraction",
     "isolation": "isolation",
     "allowRead": "readable paths",
+    "allowProcesses": "child processes",
     "samplesPerTask": "samples per task",
 }
 
@@ -98,6 +100,7 @@ def _pair(first: Run, second: Run, k: int, level: float) -> Document:
         "b": second.name,
         "k": k,
         "tasks": len(shared),
+        "partial": len(shared) < max(len(a), len(b)),
         "difference": difference._asdict(),
         "detectable": intervals.detectable(difference, len(shared), step, level),
         "p_value": intervals.sign_test(len(better), len(worse))
@@ -120,9 +123,13 @@ def conditions(runs: Sequence[Run]) -> dict[str, list[object]]:
     labels = {**_CONDITIONS, **{name: name for each in inputs for name in each["decoding"] or ()}}
     if not all(run.manifest["generation"] for run in runs):
         labels = {name: _CONDITIONS[name] for name in _CONDITIONS if name != "promptTemplate"}
-    merged = [{**(each["decoding"] or {}), **each} for each in inputs]
+    merged = [{**run.decoding, **run.manifest["inputs"]} for run in runs]
     values = {label: [each.get(name) for each in merged] for name, label in labels.items()}
     return {label: found for label, found in values.items() if found.count(found[0]) < len(found)}
+
+
+def shown(value: object) -> str:
+    return "unset" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def _caveats(first: Run, second: Run) -> list[str]:
@@ -132,13 +139,14 @@ def _caveats(first: Run, second: Run) -> list[str]:
     given = [run.name for run in (first, second) if not run.manifest["generation"]]
     unrecorded = [f"{name} does not record its prompt or decoding" for name in given]
     return unrecorded * (len(given) == 1) + [
-        f"they differ in {label}" + f" ({a} and {b})" * (label != "prompt")
+        f"they differ in {label}" + f" ({shown(a)} and {shown(b)})" * (label != "prompt")
         for label, (a, b) in conditions([first, second]).items()
     ]
 
 
 def conclusion(pair: Document, pairs: int) -> str:
     points, metric = 100 * pair["difference"]["value"], f" in pass@{pair['k']}" * (pair["k"] > 1)
+    metric += f" on the {pair['tasks']} tasks that both have" * pair["partial"]
     if not points:
         same = f"score the same{metric}, so any difference is within noise"
         return f"{pair['b']} and {pair['a']} {same}."

@@ -214,7 +214,7 @@ def _conditions(run: Run) -> list[tuple[str, str]]:
         "Time limit": f"{timeout:g} s" if isinstance(timeout, (int, float)) else timeout,
         "Memory limit": f"{memory / 2**20:,.0f} MiB" if isinstance(memory, int) else None,
         "Code extracted": inputs.get("extract"),
-        **{key.replace("_", " ").capitalize(): v for key, v in (inputs["decoding"] or {}).items()},
+        **{key.replace("_", " ").capitalize(): v for key, v in run.decoding.items()},
         "Python": run.summary.get("python"),
         "Harness": run.summary.get("harness"),
         "Harness's source": results.get("harnessUrl"),

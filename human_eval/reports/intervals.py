@@ -90,7 +90,7 @@ def flip_test(differences: Sequence[float]) -> float:
     It is the normal approximation to that permutation test.
     """
     scale = math.sqrt(math.fsum(each**2 for each in differences))
-    return 2 * NormalDist().cdf(-abs(math.fsum(differences)) / scale) if scale else 1.0
+    return math.erfc(abs(math.fsum(differences)) / scale / math.sqrt(2)) if scale else 1.0
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

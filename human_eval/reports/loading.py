@@ -59,7 +59,10 @@ class Run:
         if self.path.is_dir():
             self.manifest = folder.read_manifest(self.path)
             if not (self.path / folder.SUMMARY).exists():
-                raise InputError(f"{self.name} is an unfinished run. Repeat its command first")
+                raise InputError(
+                    f"{self.name} is an unfinished run. Repeat its command, or evaluate its "
+                    f"{folder.SAMPLES} with `ignore_incomplete=True`"
+                )
             self.summary = folder.read_document(self.path / folder.SUMMARY)
             self.results = folder.read_document(self.path / folder.RESULTS)
         self.label = labels.read(self.path)  # of its problem set, if that is known
@@ -178,6 +181,12 @@ class Run:
     @property
     def stored_k(self) -> list[int]:
         return [int(k) for k in re.findall(r"pass@([1-9]\d*)", str(self.summary.get("pass_at_k")))]
+
+    @property
+    def decoding(self) -> Document:
+        """As it was sent: a parameter that the server refused is unset."""
+        dropped = dict.fromkeys(self.summary.get("dropped", ()))
+        return {**(self.manifest["inputs"]["decoding"] or {}), **dropped}
 
     def counts(self) -> dict[str, tuple[int, int]]:
         """Each task's samples, and how many of them passed."""

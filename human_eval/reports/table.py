@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 from collections.abc import Iterator
 
 from ..errors import InputError, first_few
@@ -39,12 +38,19 @@ def table(runs: list[Run], ks: list[int]) -> Document:
     }
 
 
+def _ranked(runs: list[Run]) -> list[Run]:
+    """Those on nearly all of the largest run's tasks. A trial on three tasks is no rival."""
+    most = max((run.tasks for run in runs), key=len, default={})
+    return [run for run in runs if len(run.tasks.keys() & most) >= 0.9 * len(most)]
+
+
 def _cells(runs: list[Run], k: int) -> dict[Run, Document]:
     found = {run: each[k] for run in runs if (each := scores.estimates(run, [k]))}
-    highest = max((round(each.value, 12) for each in found.values()), default=0)
-    best = [run for run in found if round(found[run].value, 12) == highest]
+    ranked = _ranked(list(found))
+    highest = max((round(found[run].value, 12) for run in ranked), default=0)
+    best = [run for run in ranked if round(found[run].value, 12) == highest]
     # Every pair is tested, since which run is best was not known beforehand.
-    pairs = [(a, b) for a, b in itertools.combinations(found, 2) if a.tasks.keys() & b.tasks]
+    pairs = list(itertools.combinations(ranked, 2))
     apart = {
         frozenset(pair)
         for pair, test in zip(pairs, comparison.tested(pairs, k))
@@ -52,7 +58,11 @@ def _cells(runs: list[Run], k: int) -> dict[Run, Document]:
     }
 
     def mark(run: Run) -> str | None:
-        if len(found) == 1 or any(frozenset((run, each)) in apart for each in best):
+        if (
+            len(ranked) == 1
+            or run not in ranked
+            or any(frozenset((run, each)) in apart for each in best)
+        ):
             return None
         return "best" if run in best else "tied"
 
@@ -72,6 +82,8 @@ def _footnotes(column: str, runs: list[Run], names: dict[Run, str]) -> Iterator[
     sizes = {run: str(len(run.tasks)) for run in runs}
     if len({frozenset(run.tasks) for run in runs}) > 1:
         yield f"The runs are on different tasks ({listed(sizes)}). A test uses those in both runs."
+        if unranked := [names[run] for run in runs if run not in _ranked(runs)]:
+            yield f"Too few of the tasks are scored to give a mark to {first_few(unranked)}."
     elif any("-subset" in run.results.get("benchmarkId", "") for run in runs) or (
         len(runs[0].tasks) < _SIZES.get(column, 0)
     ):
@@ -90,7 +102,7 @@ def _footnotes(column: str, runs: list[Run], names: dict[Run, str]) -> Iterator[
         ranges = {run: f"{n[0]} to {n[-1]}" if n[1:] else n[0] for run, n in counts.items()}
         differing["samples per task"] = dict(ranges)
     for label, values in differing.items():
-        texts = {run: v if isinstance(v, str) else json.dumps(v) for run, v in values.items()}
+        texts = {run: comparison.shown(v) for run, v in values.items()}
         if label == "prompt":
             order = list(dict.fromkeys(texts.values()))
             texts = {run: f"wording {order.index(text) + 1}" for run, text in texts.items()}

@@ -23,6 +23,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
+    "×": r"$\times$",
     "`": r"\textasciigrave{}",
     "'": r"\textquotesingle{}",
 }
@@ -47,7 +48,7 @@ def _markdown_text(text: str) -> str:
 def _latex_text(text: str) -> str:
     """pdflatex has no glyph for most of Unicode, so such a character is given by its number."""
     text = unicodedata.normalize("NFC", _one_line(text))
-    known = re.sub(r"[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]", lambda each: f"<U+{ord(each[0]):04X}>", text)
+    known = re.sub(r"[^ -~À-ÏÑ-Ýß-ïñ-öø-ýÿ]", lambda each: f"<U+{ord(each[0]):04X}>", text)
     return re.sub(r"[^\w ,-]|_|-(?=-)|,(?=,)", lambda each: _LATEX.get(each[0], each[0]), known)
 
 

@@ -38,6 +38,7 @@ def inputs(
         "extract": judging.extract,
         "isolation": host.boxer_image if host.backend == "boxer" else isolation,
         "allowRead": sorted(host.allow_read),
+        **({"allowProcesses": True} if judging.allow_processes else {}),
     }
 
 

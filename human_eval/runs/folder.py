@@ -26,6 +26,7 @@ MANIFEST, SAMPLES, DETAILS = "run.json", "samples.jsonl", "details.jsonl"
 SUMMARY, RESULTS = "summary.json", "results.json"
 VERDICTS, REPLIES = "verdicts.journal", "replies.journal"
 _FILES = SUMMARY, RESULTS, SAMPLES, DETAILS, "eval_all.json", VERDICTS, REPLIES
+_PARAMETERS = "temperature", "top_p", "seed", "reasoning_effort"  # which a server may refuse
 
 
 def read_document(path: Path) -> Document:
@@ -53,6 +54,10 @@ def read_manifest(folder: Path) -> Document:
     ):
         raise InputError(f"{folder / MANIFEST} is damaged: keys are missing. Copy it again")
     return manifest
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and not (folder / SUMMARY).exists()
 
 
 def model_of(manifest: Document) -> str | None:
@@ -98,11 +103,16 @@ class RunFolder:
         self._manifest: Document = json.loads(json.dumps(manifest))
         self._lock: int | None = None
 
-    def claim(self, overwrite: bool, samples_hash: str | None = None) -> None:
-        """Raises InputError if the folder holds something else, or cannot be written."""
+    def claim(
+        self, overwrite: bool, samples_hash: str | None = None, is_resumed: bool = False
+    ) -> None:
+        """Raises InputError if the folder holds something else, or cannot be written.
+
+        With `is_resumed`, it is one of several that an interrupted command was writing.
+        """
         self._manifest["given_samples"] = samples_hash
         try:
-            self._claim(overwrite)
+            self._claim(overwrite, is_resumed)
         except OSError as error:
             reason = f"{self.path} cannot be written: {error.strerror}"
             raise InputError(f"{reason}. Choose another `out_dir`") from None
@@ -129,7 +139,7 @@ class RunFolder:
             os.close(self._lock)
             self._lock = None
 
-    def _claim(self, overwrite: bool) -> None:
+    def _claim(self, overwrite: bool, is_resumed: bool) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         if os.name != "nt":
             self._lock = os.open(self.path, os.O_RDONLY)
@@ -141,7 +151,7 @@ class RunFolder:
             # Nothing tells whether a function still answers as it did.
             is_function = (self._manifest["generation"] or {}).get("source", "")[:8] == "callable"
             holds_work = any((self.path / name).exists() for name in _FILES)
-            if overwrite and (changed or finished or is_function):
+            if overwrite and (changed or (finished and not is_resumed) or is_function):
                 # Replies cost money, and are only ever reused for the very same request.
                 self._remove_our_files(keep=REPLIES if changed and not is_function else "")
             elif (changed and holds_work) or (finished and is_function):
@@ -171,7 +181,7 @@ class RunFolder:
         one_each = set(self._counts.values()) == {1}
         names = task_folders.names_for(self._counts)
         native = self._benchmark.native_results(self._benchmark)
-        passed, requests = 0, {}
+        passed, requests, unsent = 0, {}, set(_PARAMETERS)
         tokens: collections.Counter[str] = collections.Counter()
         with (
             files.replacing(self.path / SAMPLES) as samples,
@@ -183,6 +193,7 @@ class RunFolder:
                 passed += verdict.passed
                 if self._manifest["generation"]:
                     requests[fingerprint.decoding_of([sample.row])] = sample.row
+                    unsent.difference_update(sample.row.get("request") or _PARAMETERS)
                     tokens.update(usage.tokens_of(sample.row))
                 native.add(sample.task, reply_of(sample.row), sample.code, verdict)
                 if one_each:
@@ -194,6 +205,7 @@ class RunFolder:
 
         inputs, generation = self._manifest["inputs"], self._manifest["generation"]
         decoding = fingerprint.decoding_of(requests.values()) if generation else "unknown"
+        dropped = sorted(name for name in unsent if (generation or {}).get(name) is not None)
         now = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
         results = {
             "benchmarkId": fingerprint.benchmark_id(self._benchmark, inputs, set(names), decoding),
@@ -217,6 +229,7 @@ class RunFolder:
             **native.summary(),
             **({"tokens": dict(tokens)} if any(tokens.values()) else {}),
             **({"filtered": self._manifest["filtered"]} if "filtered" in self._manifest else {}),
+            **({"dropped": dropped} if dropped else {}),
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,
             "python": host["python"],

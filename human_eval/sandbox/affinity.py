@@ -7,7 +7,7 @@ be slow gets every core back.
 
 import os
 
-from .clock import read_proc
+from .inside.tree import read_proc
 
 _EVERY_CORE = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 

@@ -5,17 +5,21 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from _socket import SCM_RIGHTS, SOL_SOCKET, socketpair
-from _struct import pack
+from _socket import CMSG_SPACE, SCM_RIGHTS, SOL_SOCKET, socketpair
+from _struct import pack, unpack
 from collections.abc import Callable, Iterable
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from . import host, launch, limits, wire
+from .inside import tree
 from .messages import MessageDecoder
-from .spec import Profile, Program, Protections, RetryableError, SandboxConfig, SandboxError
+from .spec import Profile, Program, Protections, RetryableError, SandboxConfig
+
+if TYPE_CHECKING:
+    from .broker import Broker
 
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
-SIGKILL = 9
+SIGKILL, _SIGTERM = 9, 15
 
 
 def _send_signal(pid: int, number: int) -> None:
@@ -25,8 +29,12 @@ def _send_signal(pid: int, number: int) -> None:
 
 class Zygote:
     def __init__(self, config: SandboxConfig, scratch: str) -> None:
-        self.scratch = scratch
-        for folder in (config["root"], scratch):  # a cleaner of /tmp may have removed them
+        self.scratch, self.is_open = scratch, False
+        for folder in (
+            config["root"],
+            scratch,
+            scratch + ".shm",
+        ):  # a cleaner of /tmp may have removed them
             os.makedirs(folder, 0o700, exist_ok=True)
         self.control, theirs = socketpair()
         streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_DUP2, 2, 1)]
@@ -36,20 +44,22 @@ class Zygote:
         host.prefer_to_kill(self.pid)
         self._unsent = wire.pack((config, self.scratch))
 
-    def probe(self) -> Protections:
-        """What confinement would give, as found by a fork. The zygote itself stays unconfined."""
-        protections, unreadable = self._ask(None)
-        if unreadable:
-            raise SandboxError(
-                f"a confined process cannot read {unreadable}, so samples could not import from "
-                "it. Let every user read it, or install the packages on a local disk"
-            )
-        return cast(Protections, protections)
+    def probe(self, wanted: Protections) -> tuple[Protections, str] | None:
+        """What of `wanted` a fork finds in force, and a path that it is wrongly denied, if any.
 
-    def load(self, program: Program, profile: Profile, memory: int) -> Protections:
+        None if the host refuses. The zygote itself stays unconfined.
+        """
+        return cast("tuple[Protections, str] | None", self._ask((wanted, None)))
+
+    def load(
+        self, wanted: Protections, program: Program, profile: Profile, memory: int
+    ) -> Protections:
         """Have the zygote load `program` and confine itself, after which it can only fork."""
         request = tuple(program), tuple(profile), limits.address_space(memory)
-        return cast(Protections, self._ask(request))
+        # In a namespace of processes, the one that forks is a child of the one that we started.
+        found, self.forking_pid = self._ask((wanted, request))
+        self.is_open = profile.is_open
+        return cast(Protections, found)
 
     def _ask(self, request: object) -> Any:
         data, self._unsent = self._unsent + wire.pack(request), b""
@@ -60,7 +70,9 @@ class Zygote:
             raise RetryableError("the process that forks samples did not start") from None
 
     def close(self) -> None:
-        _send_signal(self.pid, SIGKILL)
+        if self.is_open:
+            tree.kill(tree.below(self.forking_pid, 1 << 22))
+        _send_signal(self.pid, _SIGTERM if self.is_open else SIGKILL)
         os.waitpid(self.pid, 0)
         self.control.close()
 
@@ -101,12 +113,18 @@ class Child:
         self.readers = {fd: stream.take for fd, stream in self.streams.items()}
         self.readers[self.channel.fileno()] = self.messages.feed
         self._values = iter(values)
+        self.pids: list[int] = []  # of its tree, when that was last looked at
+        self.broker: Broker | None = None
+        ends: Any = socketpair() if zygote.is_open else (None, None)
+        self.broker_socket, self._their_broker_socket = ends
         self.unsent: memoryview | None = memoryview(b"")
 
     def start(self, more: dict[int, int]) -> None:
         """Hand the child its descriptors: the usual ones, and `more` by the number each takes."""
         given = {0xFF: self._their_channel.fileno(), 1: self.stdout.their_fd}
         given.update({2: self.stderr.their_fd, **more})
+        if self._their_broker_socket is not None:
+            given[wire.TO_BROKER] = self._their_broker_socket.fileno()
         try:
             self.send_more()
             rights = SOL_SOCKET, SCM_RIGHTS, pack(f"{len(given)}i", *given.values())
@@ -115,6 +133,8 @@ class Child:
             raise RetryableError(f"the process that forks samples is gone ({error})") from None
         finally:
             self._their_channel.close()
+            if self._their_broker_socket is not None:
+                self._their_broker_socket.close()
             for stream in self.streams.values():
                 os.close(stream.their_fd)
 
@@ -142,6 +162,22 @@ class Child:
         self.readers[fd](data)
         return bool(data)
 
+    def open_broker(self) -> int | None:
+        """Take the child's seccomp listener, if it has one, and give its descriptor."""
+        if ancillary := self.broker_socket.recvmsg(1, CMSG_SPACE(4))[1]:
+            from .broker import Broker
+
+            [listener] = unpack("i", ancillary[0][2])
+            os.set_inheritable(listener, False)
+            self.broker = Broker(listener, self.zygote.scratch, self.zygote.forking_pid)
+        return None if self.broker is None else self.broker.listener
+
+    def find_processes(self) -> list[int]:
+        is_tree = self.zygote.is_open and self.exit_code is None
+        found = tree.below(self.zygote.forking_pid, limits.THREADS) if is_tree else []
+        self.pids = found or [self.messages.pid] * (self.exit_code is None)
+        return self.pids
+
     def read_status(self) -> None:
         try:
             raw = wire.read_exactly(self.zygote.control.fileno(), wire.STATUS.size)
@@ -152,10 +188,17 @@ class Child:
 
     def signal(self, number: int) -> None:
         if self.messages.pid and self.exit_code is None:
-            _send_signal(self.messages.pid, number)
+            if number == SIGKILL and self.zygote.is_open:
+                tree.kill([self.messages.pid, *self.pids])
+            else:
+                _send_signal(self.messages.pid, number)
 
     def close(self) -> None:
         self.signal(SIGKILL)
         self.channel.close()
+        if self.broker_socket is not None:
+            self.broker_socket.close()
+        if self.broker is not None:
+            os.close(self.broker.listener)
         for fd in self.streams:
             os.close(fd)

@@ -1,24 +1,20 @@
 """Count the time that processes run or sleep, and not the time that they wait for a CPU.
 
 Linux reports each thread's running and waiting time in /proc/PID/task/TID/schedstat. Where it does
-not, this is a wall clock.
+not, and for a tree of processes, `sampled_clock.py` takes this one's place.
 """
 
+import functools
 import os
 from time import monotonic
+
+from .inside.tree import read_proc
 
 _LONGEST_GAP = 1.0  # between readings. A longer one means that this process itself was stopped
 
 
-def read_proc(path: str) -> bytes:
-    fd = os.open(path, os.O_RDONLY)
-    try:
-        return os.read(fd, 1 << 14)
-    finally:
-        os.close(fd)
-
-
-def is_load_proof() -> bool:
+@functools.cache
+def has_schedstat() -> bool:
     try:
         return read_proc("/proc/self/schedstat").split() != [b"0"] * 3
     except OSError:
@@ -36,6 +32,11 @@ class Clock:
         self._was_runnable, _ = self._read_threads()
         self._before = self._totals()
         self._waited = self._stolen = 0.0
+
+    def skip(self) -> None:
+        """Leave out the time since the last reading, in which the program waited for its owner."""
+        now = monotonic()
+        self._began, self._last = self._began + now - self._last, now
 
     def read(self) -> float:
         now = monotonic()
@@ -58,9 +59,6 @@ class Clock:
         self.used = max(self.used, min(cpu, now - self._began))
         self._last = now
         return self.used
-
-    def thread_ids(self) -> list[int]:
-        return list(map(int, self._times))
 
     def _totals(self) -> tuple[float, float]:
         times = self._times.values()

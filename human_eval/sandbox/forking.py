@@ -6,11 +6,15 @@ import contextlib
 import os
 from _socket import socketpair
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from . import affinity, host, limits, scratch, wire
 from .children import Child, Zygote
 from .spec import (
     ATTEMPTS,
+    FILE_PROTECTIONS,
+    UNPROTECTED,
+    CrowdedError,
     Program,
     Protections,
     RetryableError,
@@ -23,6 +27,9 @@ from .spec import (
 )
 from .supervisor import KilledError, Supervisor
 
+if TYPE_CHECKING:
+    from .mirror import Mirror
+
 
 class ForkingSandbox(Sandbox):
     def __init__(
@@ -31,12 +38,46 @@ class ForkingSandbox(Sandbox):
         super().__init__(config, on_wait, stop_fd)
         self._scratch = self._new_scratch()
         self._zygotes: dict[object, Zygote] = {}  # under None, one that has loaded nothing yet
+        self._mirror: Mirror | None = None
 
     def protections(self) -> Protections:
         if (found := self.config["expected"]) is None:
             zygote = self._zygotes[None] = Zygote(self.config, self._scratch)
-            found = self.config["expected"] = zygote.probe()
+            found = self.config["expected"] = self._best_protections(zygote)
         return found
+
+    def _best_protections(self, zygote: Zygote) -> Protections:
+        """With the first protection of files that the host offers, and that lets programs work."""
+        allowed: Any = self.config["allowed"]
+        bare: Any = {**UNPROTECTED, "seccomp": allowed["seccomp"]}
+        denied = ""
+        for name in (name for name in FILE_PROTECTIONS if allowed[name]):
+            try:
+                if name == "chroot":
+                    self._prepare_root()
+                answer: Any = zygote.probe(bare | {name: allowed[name]})
+            except OSError:
+                answer = None
+            if answer and answer[0][name] and not answer[1]:
+                return answer[0]  # type: ignore[no-any-return]
+            denied = denied or (answer and answer[0][name] and answer[1])
+        self._mirror = None
+        found, unreadable = zygote.probe(bare) or (UNPROTECTED, "")
+        if denied or unreadable:
+            raise SandboxError(
+                f"a confined process cannot use {denied or unreadable}, so right answers would "
+                "fail. Let every user read it, or keep the packages and TMPDIR on a local disk"
+            )
+        return found
+
+    def _prepare_root(self) -> Mirror:
+        from .mirror import Mirror, hand_over
+
+        os.makedirs(self._scratch, 0o700, exist_ok=True)
+        if self._mirror is None or not os.path.exists(self.config["root"] + os.devnull):
+            self._mirror = Mirror(self.config)
+        hand_over(self._scratch)
+        return self._mirror
 
     def run(self, spec: RunSpec) -> RunResult:
         oom_kills = []
@@ -47,6 +88,8 @@ class ForkingSandbox(Sandbox):
                 self.close()
                 last = error
                 oom_kills.append(host.oom_kills())
+                if not self.is_alone and len(set(oom_kills)) > 1:
+                    raise CrowdedError from None
             except BaseException:
                 self.close()  # so that nothing of this run is left for the next
                 raise
@@ -57,15 +100,16 @@ class ForkingSandbox(Sandbox):
                 "the host is out of memory, and keeps killing a sample that uses little. Free "
                 "some, or lower `n_workers`"
             )
-        # seccomp keeps a program from sending itself SIGKILL. Any other signal that ends every
-        # attempt is taken to come from the program.
+        # seccomp keeps a guarded program from sending itself SIGKILL. Any other signal that ends
+        # every attempt is taken to come from the program.
         confined = (self.config["expected"] or self.config["allowed"])["seccomp"]
+        confined = confined and not spec.profile.is_open
         if isinstance(last, KilledError) and not (confined and last.exit_code == -9):
             return RunResult(last.exit_code)
         raise SandboxError(f"{last}, {ATTEMPTS} times in a row")
 
     def pin_to_core(self, pinned: bool) -> None:
-        pids = [0, *(zygote.pid for zygote in self._zygotes.values())]
+        pids = [0, *(zygote.pid for zygote in self._zygotes.values() if not zygote.is_open)]
         (affinity.pin if pinned else affinity.release)(pids)
 
     def close(self) -> None:
@@ -73,8 +117,9 @@ class ForkingSandbox(Sandbox):
             self._zygotes.popitem()[1].close()
         # A new name, in case a killed program is still finishing a write.
         used, self._scratch = self._scratch, self._new_scratch()
-        with contextlib.suppress(OSError):
-            scratch.remove(used)
+        for folder in (used, used + ".shm"):
+            with contextlib.suppress(OSError):
+                scratch.remove(folder)
 
     def _new_scratch(self) -> str:
         return os.path.join(self.config["root"], os.urandom(6).hex())
@@ -82,9 +127,21 @@ class ForkingSandbox(Sandbox):
     def _zygote(self, program: Program, spec: RunSpec) -> Zygote:
         if (key := (program, spec.profile, spec.limits.memory)) not in self._zygotes:
             expected = self.protections()
+            if spec.profile.is_open:
+                self.pin_to_core(False)  # or its programs would inherit the one core
+            if expected["chroot"] and spec.profile.is_open:
+                raise SandboxError(
+                    "these samples may start programs, and confining those takes Landlock or a "
+                    'mount namespace, which this host lacks. Use `isolation="guard"` in a '
+                    "container that you can throw away"
+                )
+            for package in program.preload if expected["chroot"] else ():
+                self._prepare_root().provide(package)
             blank = self._zygotes.pop(None) if None in self._zygotes else None
             zygote = self._zygotes[key] = blank or Zygote(self.config, self._scratch)
-            if zygote.load(*key) != expected:
+            if expected["chroot"]:
+                self._prepare_root()
+            if zygote.load(expected, *key) != expected:
                 raise RetryableError("confinement could not be set up again")
         return self._zygotes[key]
 
@@ -99,7 +156,7 @@ class ForkingSandbox(Sandbox):
             is_short = room < limits.SCRATCH_BYTES
             before = self._bytes_written() if is_short else 0
             self._start(zygote, spec, children)
-            result = Supervisor(spec.limits, children, self.on_wait, self.stop_fd).run()
+            result = Supervisor(spec.limits, children, self, self._mirror).run()
         finally:
             for child in children:
                 child.close()
@@ -108,9 +165,12 @@ class ForkingSandbox(Sandbox):
             written = self._bytes_written() - before - printed - sum(c.received for c in children)
             result = result._replace(filled_disk=written > room / 2)
         try:
+            if spec.profile.is_open:
+                os.chmod(self._scratch, 0o700)
+                scratch.empty(self._scratch + ".shm")
             was_used = bool(os.listdir(self._scratch))
         except OSError:
-            if self.protections()["landlock"]:
+            if any(map(self.protections().get, FILE_PROTECTIONS)):
                 raise RetryableError("a scratch folder was removed from outside") from None
             self.close()  # an unconfined program removed its folder, or locked it
             return result
@@ -124,12 +184,17 @@ class ForkingSandbox(Sandbox):
 
     def _start(self, zygote: Zygote, spec: RunSpec, children: list[Child]) -> None:
         scratch.fill(zygote.scratch, spec.files)
+        if self._mirror is not None and spec.files:
+            self._prepare_root()
         processes = [(zygote, spec.input)]
         descriptors: list[dict[int, int]] = [{}]  # for each process, by the number it gets
         try:
             if spec.peer is not None:
                 processes.append((self._zygote(spec.peer.program, spec), spec.peer.input))
-                descriptors = [{wire.PEER: end.detach()} for end in socketpair()]
+                descriptors = [
+                    {wire.FROM_PEER: os.dup(end.fileno()), wire.TO_PEER: end.detach()}
+                    for end in socketpair()
+                ]
             if spec.stdin is not None:
                 descriptors[0][0] = self._file_holding(spec.stdin)
             for (parent, values), given in zip(processes, descriptors):

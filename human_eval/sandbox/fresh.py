@@ -1,99 +1,164 @@
-"""Run each program in a new interpreter, under the guard alone and by the wall clock."""
+"""Run each program in a new interpreter, under the guard alone. The next one is started ahead."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
 
-from . import launch, limits, scratch, wire
-from .messages import MessageDecoder
-from .spec import ATTEMPTS, KILLED_FROM_OUTSIDE, Limit, RunResult, RunSpec, Sandbox, SandboxError
+from . import limits, scratch
+from .interpreter import Interpreter
+from .sampled_clock import SampledClock
+from .spec import (
+    ATTEMPTS,
+    KILLED_FROM_OUTSIDE,
+    Limit,
+    Limits,
+    RunResult,
+    RunSpec,
+    Sandbox,
+    SandboxConfig,
+    SandboxError,
+)
+from .usage import Usage
 
 
 class FreshSandbox(Sandbox):
+    def __init__(
+        self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: int | None = None
+    ) -> None:
+        super().__init__(config, on_wait, stop_fd)
+        self._spares: dict[bool, list[Interpreter]] = {}  # by whether the run has a peer
+        self._runs = 0
+
     def run(self, spec: RunSpec) -> RunResult:
         """A signal that ends every attempt is taken to come from the program."""
-        if spec.peer is not None:
-            raise SandboxError("a run with a peer needs a system with fork")
+        has_peer = spec.peer is not None
         for _ in range(ATTEMPTS):
-            os.makedirs(self.config["root"], 0o700, exist_ok=True)
-            folder = Path(tempfile.mkdtemp(dir=self.config["root"]))
+            started = self._spares.pop(has_peer, [])
+            if not started or any(each.process.poll() is not None for each in started):
+                self._discard(started)
+                started = self._start(has_peer)
+            self._runs += 1
             try:
-                result = self._run_in(folder, spec)
+                if self._runs > 1:  # a container runs only one
+                    self._spares[has_peer] = self._start(has_peer)
+                result = self._run_on(started, spec)
             finally:
-                scratch.remove(str(folder))
+                self._discard(started)
             if result.exceeded or result.report or result.exit_code not in KILLED_FROM_OUTSIDE:
                 break
         return result
 
-    def _run_in(self, folder: Path, spec: RunSpec) -> RunResult:
-        own = str(folder / "scratch")
+    def close(self) -> None:
+        while self._spares:
+            self._discard(self._spares.popitem()[1])
+
+    def _start(self, has_peer: bool) -> list[Interpreter]:
+        os.makedirs(self.config["root"], 0o700, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(dir=self.config["root"]))
+        if not has_peer:
+            return [Interpreter(folder / "program", ())]
+        (to_program, from_peer), (to_peer, from_program) = os.pipe()[::-1], os.pipe()[::-1]
+        return [
+            Interpreter(folder / "program", (from_peer, to_peer)),
+            Interpreter(folder / "peer", (from_program, to_program)),
+        ]
+
+    def _discard(self, started: list[Interpreter]) -> None:
+        for each in started:
+            each.close()
+        if started:
+            with contextlib.suppress(OSError):  # on Windows, a dying child may still hold a file
+                scratch.remove(str(started[0].folder.parent))
+
+    def _run_on(self, started: list[Interpreter], spec: RunSpec) -> RunResult:
+        program, reporter = started[0], started[-1]
+        own = str(program.folder.parent / "scratch")
         os.mkdir(own)
         scratch.fill(own, spec.files)
-        # Nothing here measures resident memory, so the limit is put on address space.
-        request = tuple(spec.program), tuple(spec.profile), spec.limits.memory
-        setup = self.config, own, request, spec.limits.seconds, spec.limits.longest
-        with open(folder / "input", "wb") as file:
-            file.writelines(map(wire.pack, [setup, *spec.input]))
-        for name in ("stdin", "stderr", "messages"):
-            (folder / name).write_bytes(name == "stdin" and spec.stdin or b"")
-        command = launch.command("human_eval.sandbox.inside.oneshot")
-        with (
-            open(folder / "stdin", "rb") as stdin,
-            open(folder / "stdout", "wb") as stdout,
-            open(folder / "stderr", "wb") as stderr,
-            subprocess.Popen(
-                [*command, folder / "input", folder / "messages"],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stdout if spec.stdin is None else stderr,
-                env=launch.environment(),
-            ) as process,
-        ):
-            try:
-                exceeded, seconds = self._wait(process, folder, spec.limits.longest)
-            finally:
-                process.kill()
-        messages = MessageDecoder()
-        with open(folder / "messages", "rb") as sent:
-            while data := sent.read(1 << 20):
-                messages.feed(data)
+        for each, (function, values) in zip(started, [spec[:2], spec.peer or spec[:2]]):
+            # The limit is on address space too, which stops a large allocation at once.
+            request = tuple(function), tuple(spec.profile), spec.limits.memory
+            setup = self.config, own, request, spec.stdin is None
+            each.start(
+                [setup, *values], spec.stdin or b"", spec.profile.is_open, spec.limits.memory
+            )
+        exceeded, seconds, share = self._wait(started, own, spec.limits)
+        said = reporter.messages
+        exit_code = (program if said.peer_exited else reporter).process.returncode
+        for each in started:
+            each.close()
         is_kept = spec.stdin is not None and spec.stdout_reader is None
         kept = limits.OUTPUT_BYTES if is_kept else limits.KEPT_OUTPUT
-        with open(folder / "stdout", "rb") as out, open(folder / "stderr", "rb") as errors:
+        with (
+            open(program.folder / "stdout", "rb") as out,
+            open(program.folder / "stderr", "rb") as errors,
+        ):
             output = out.read(kept), errors.read(limits.KEPT_OUTPUT)
             if spec.stdout_reader is not None:
                 reader, _ = spec.stdout_reader(), out.seek(0)
                 while data := out.read(1 << 16):
                     reader(data)
-        if not messages.pid:
-            said = b"".join(output).decode(errors="replace")
-            raise SandboxError(f"a new interpreter did not start: {said}")
-        exceeded = exceeded or ("threads" if messages.too_many_threads else None)
-        result = RunResult(process.returncode, exceeded, messages.report, seconds, *output)
-        share = 0 if messages.clock_restarts else seconds / spec.limits.seconds
-        result = result._replace(time_share=share, thread_refused=messages.thread_refused)
+        if not all(each.messages.pid for each in started):
+            text = b"".join(output).decode(errors="replace")
+            raise SandboxError(f"a new interpreter did not start: {text}")
+        exceeded = exceeded or ("threads" if said.too_many_threads else None)
+        result = RunResult(
+            -9 if exit_code is None else exit_code, exceeded, said.report, seconds, *output
+        )
+        result = result._replace(time_share=share, thread_refused=said.thread_refused)
         return scratch.checked(own, result)
 
     def _wait(
-        self, process: subprocess.Popen[bytes], folder: Path, longest: float
-    ) -> tuple[Limit | None, float]:
-        launched = began = monotonic()
+        self, started: list[Interpreter], folder: str, given: Limits
+    ) -> tuple[Limit | None, float, float]:
+        """The limit that was exceeded, the seconds, and the most of its time used at a stretch."""
+        program, reporter, launched = started[0], started[-1], monotonic()
+        clock, restarts, restarted_at, longest, expired = None, 0, 0.0, 0.0, False
+
+        def observe() -> Usage:
+            cpu, runnable, threads, memory = zip(*(each.usage() for each in started))
+            total = None if None in runnable else sum(runnable)
+            return Usage(sum(cpu), total, max(threads), max(memory))
+
         while True:
-            began = began if os.path.getsize(folder / "messages") else monotonic()
-            try:
-                process.wait(0.02)
-            except subprocess.TimeoutExpired:
-                self.on_wait()
-            seconds = monotonic() - began
-            if max(os.path.getsize(folder / n) for n in ("stdout", "stderr")) > limits.OUTPUT_BYTES:
-                return "output", seconds
-            if scratch.is_over_limit(str(folder / "scratch")):
-                return "scratch", seconds
-            if process.returncode is not None:
-                return None, seconds
-            if seconds > longest or monotonic() - launched > limits.wall_time(longest):
-                return "time", seconds
+            awaited = program if reporter.messages.peer_exited else reporter
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                awaited.process.wait(0.02)
+            has_ended = awaited.process.returncode is not None
+            for each in started:
+                each.listen()
+            if clock is None and all(each.messages.pid for each in started):
+                clock = SampledClock(observe)
+            used = clock.read() if clock else 0.0
+            longest = max(longest, used - restarted_at)
+            if program.messages.clock_restarts != restarts:
+                restarts, restarted_at, expired = program.messages.clock_restarts, used, False
+            exceeded: Limit | None = None
+            if program.printed() > limits.OUTPUT_BYTES:
+                exceeded = "output"
+            elif clock and clock.usage.memory > given.memory:
+                exceeded = "memory"
+            elif clock and clock.threads > limits.THREADS + 2:
+                exceeded = "threads"
+            elif scratch.is_over_limit([folder]):
+                exceeded = "scratch"
+            elif has_ended:
+                if reporter.messages.peer_exited and program.process.poll() is None:
+                    continue
+                exceeded = "time" if expired and reporter.messages.peer_exited else None
+            elif used >= min(restarted_at + given.seconds + given.grace, given.longest):
+                exceeded = "time"
+            if exceeded or has_ended:
+                return exceeded, used, longest / given.seconds
+            if used >= restarted_at + given.seconds and not expired:
+                expired = True
+                program.tell(restarts)
+            if monotonic() - launched > limits.wall_time(given.longest):
+                raise SandboxError("the machine is too busy to give a sample any time")
+            self.on_wait()

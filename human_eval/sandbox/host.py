@@ -6,13 +6,14 @@ import functools
 import os
 import re
 import sys
-from math import inf
+from math import ceil, inf
 
 from . import limits
-from .clock import read_proc
+from .inside.tree import read_proc
 from .spec import RunResult, ShortageError
 
 _NO_SPACE = re.compile("No space left|disk is full|Disk quota exceeded|disk I/O error")
+_NO_FORK = re.compile("Resource temporarily unavailable|Cannot fork|unable to create native thread")
 # What a program's error says, the limit that causes it, the least that it may be, and its flag.
 _RLIMITS = (
     ("Too many open files", "NOFILE", limits.OPEN_FILES, "-n"),
@@ -32,7 +33,8 @@ def check_for_shortage(run: RunResult, error: str, memory: int, folder: str) -> 
             f"the disk that holds {os.path.dirname(folder)} has too little room for a sample's "
             f"files. Free {limits.SCRATCH_BYTES >> 20} MiB, or set TMPDIR"
         )
-    if run.thread_refused and (most := _thread_limit()) < _threads_in_use() + limits.THREADS:
+    is_refused = run.thread_refused or _NO_FORK.search(error)
+    if is_refused and (most := _thread_limit()) < _threads_in_use() + limits.THREADS:
         raise ShortageError(
             f"this host allows only {most:.0f} processes and threads, and refused one of a "
             "sample's. Raise `ulimit -u` or the container's limit, or lower `n_workers`"
@@ -87,6 +89,12 @@ def bytes_written(pid: int) -> float:
     return _number_in(f"/proc/{pid}/io", b"wchar:", 0)
 
 
+def shared_out_memory(pid: int) -> float:
+    """A process's resident bytes, with a part of each page that others have too."""
+    whole = _number_in(f"/proc/{pid}/status", b"VmRSS:", 0)
+    return 1024 * _number_in(f"/proc/{pid}/smaps_rollup", b"\nPss:", whole)
+
+
 def oom_kills() -> float:
     return _number_in("/proc/vmstat", b"\noom_kill", 0)
 
@@ -109,19 +117,58 @@ def memory() -> float:
     return min(in_container, 1024 * _number_in("/proc/meminfo", b"MemTotal:"))
 
 
+def spare_memory() -> float:
+    """The bytes that can still be had, less a reserve. It is negative when memory is short."""
+    found = [1024 * _number_in("/proc/meminfo", b"MemAvailable:")]
+    for folder in _limited_cgroups():
+        is_new = os.path.exists(f"{folder}/memory.max")
+        names = ("max", "current") if is_new else ("limit_in_bytes", "usage_in_bytes")
+        most, used = (_number_in(f"{folder}/memory.{name}", otherwise=0) for name in names)
+        for cache in (b"active_file ", b"inactive_file "):  # which the kernel can take back
+            used -= _number_in(
+                f"{folder}/memory.stat", (b"\n" if is_new else b"\ntotal_") + cache, 0
+            )
+        found.append(most - used)
+    return min(found) - min(memory() / 8, 1024 * limits.MIB)
+
+
+@functools.cache
+def _limited_cgroups() -> list[str]:
+    most = 1024 * _number_in("/proc/meminfo", b"MemTotal:")
+    names = "memory.max", "memory.limit_in_bytes"
+    return [f for f in _cgroups("memory") if min(_number_in(f"{f}/{n}") for n in names) < most]
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, or its container's quota if that is less."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for folder in _cgroups("cpu"):
+        for quota, period in (
+            (_number_in(f"{folder}/cpu.max"), _number_in(f"{folder}/cpu.max", b" ")),
+            (_number_in(f"{folder}/cpu.cfs_quota_us"), _number_in(f"{folder}/cpu.cfs_period_us")),
+        ):
+            if 0 < quota < inf:
+                cores = min(cores, max(ceil(quota / period), 1))
+    return cores
+
+
 def _cgroup_limit(controller: str, *names: str) -> float:
-    """The lowest in this process's control group and those above it, of either version."""
+    found = (_number_in(f"{folder}/{name}") for folder in _cgroups(controller) for name in names)
+    return min(found, default=inf)
+
+
+def _cgroups(controller: str) -> list[str]:
+    """The folders of this process's control group and those above it, of either version."""
     try:
         lines = read_proc("/proc/self/cgroup").decode().splitlines()
     except OSError:
-        return inf
-    found = [inf]
+        return []
+    found: list[str] = []
     for _, controllers, path in (line.split(":", 2) for line in lines):
         if controllers == "" or controller in controllers.split(","):
             parts = ["/sys/fs/cgroup", controllers, *path.split("/")]
-            for end in range(2, len(parts) + 1):
-                found += (_number_in(os.path.join(*parts[:end], name)) for name in names)
-    return min(found)
+            found += (os.path.join(*parts[:end]) for end in range(2, len(parts) + 1))
+    return list(dict.fromkeys(map(os.path.normpath, found)))
 
 
 def prefer_to_kill(pid: int) -> None:

@@ -17,7 +17,9 @@ def command(module: str) -> list[str]:
         "import sys; sys.path[:] = [*filter(None, sys.path), sys.argv[1]]; "
         f"__import__({module!r}, fromlist='_').main()"
     )
-    return [sys.executable, "-S", "-c", start, _PACKAGE_PARENT]
+    # On Windows a virtual environment's python.exe only starts another, outside the job object.
+    python = getattr(sys, "_base_executable", None) if os.name == "nt" else None
+    return [python or sys.executable, "-S", "-c", start, _PACKAGE_PARENT]
 
 
 def environment() -> dict[str, str]:
@@ -25,7 +27,7 @@ def environment() -> dict[str, str]:
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
         "LD_BIND_NOW": "1",  # or else each fork would look up the same symbols again
-        "PATH": os.defpath,
+        "PATH": os.environ.get("PATH", "") if os.name == "nt" else os.defpath,  # for DLLs
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
     }

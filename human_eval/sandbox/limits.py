@@ -2,7 +2,7 @@
 
 MIB = 1 << 20
 
-THREADS = 256
+THREADS = 256  # in the open profile, of all its processes together
 OPEN_FILES = 512
 SCRATCH_BYTES = 256 * MIB
 SCRATCH_ENTRIES = 10_000

@@ -13,6 +13,7 @@ class MessageDecoder:
         self.pid = self.clock_restarts = self.endless_line = 0
         self.peer_exited = self.too_many_threads = self.thread_refused = False
         self.report: object = None
+        self.imports: list[str] = []  # packages that the program waits for, in a changed root
         self._buffer = bytearray()
 
     def feed(self, data: bytes) -> None:
@@ -51,6 +52,8 @@ class MessageDecoder:
             self.report = value
         elif name == "restart_clock":
             self.clock_restarts += 1
+        elif name == "import" and type(value) is str:
+            self.imports.append(value)
         elif name == "expire" and type(value) is int and abs(value) < 1 << 63:
             self.endless_line = value
         self.thread_refused |= name == "thread_refused"

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from . import limits
 from .spec import RunResult, SandboxError
@@ -20,12 +20,15 @@ def fill(folder: str, files: Mapping[str, bytes]) -> None:
 
 def checked(folder: str, result: RunResult) -> RunResult:
     """`result`, unless the program left too much in `folder`."""
-    return result._replace(exceeded="scratch") if is_over_limit(folder) else result
+    return result._replace(exceeded="scratch") if is_over_limit([folder]) else result
 
 
-def is_over_limit(folder: str, pid: int = 0) -> bool:
-    """With `pid`, files that the process has deleted but keeps open count too."""
-    size, entries, folders = _deleted_bytes(pid) if pid else 0, 0, [folder]
+def is_over_limit(folders: list[str], pids: Sequence[int] = (), written: float = 0) -> bool:
+    """With `pids`, files that those processes have deleted but keep open count too.
+
+    A folder that cannot be read is taken to hold all that they have `written`.
+    """
+    size, entries, folders = _deleted_bytes(pids), 0, list(folders)
     while folders and size <= limits.SCRATCH_BYTES and entries <= limits.SCRATCH_ENTRIES:
         try:
             with os.scandir(folders.pop()) as listing:
@@ -37,20 +40,24 @@ def is_over_limit(folder: str, pid: int = 0) -> bool:
                         size += entry.stat(follow_symlinks=False).st_size
         except (FileNotFoundError, NotADirectoryError):
             continue
+        except PermissionError:
+            if written > limits.SCRATCH_BYTES:
+                return True
         except OSError:
-            return True  # unreadable or too deep to name: anything could be hidden in there
+            return True  # too deep to name: anything could be hidden in there
     return size > limits.SCRATCH_BYTES or entries > limits.SCRATCH_ENTRIES
 
 
-def _deleted_bytes(pid: int) -> int:
+def _deleted_bytes(pids: Sequence[int]) -> int:
     sizes = {}
-    try:
-        for name in os.listdir(f"/proc/{pid}/fd"):
-            info = os.stat(f"/proc/{pid}/fd/{name}")
-            if name != "0" and stat.S_ISREG(info.st_mode) and not info.st_nlink:
-                sizes[info.st_ino] = info.st_size
-    except OSError:
-        pass  # it closed one, or ended, while we looked
+    for pid in pids:
+        try:
+            for name in os.listdir(f"/proc/{pid}/fd"):
+                info = os.stat(f"/proc/{pid}/fd/{name}")
+                if name != "0" and stat.S_ISREG(info.st_mode) and not info.st_nlink:
+                    sizes[info.st_ino] = info.st_size
+        except OSError:
+            pass  # it closed one, or ended, while we looked
     return sum(sizes.values())
 
 
@@ -63,7 +70,7 @@ def empty(folder: str) -> None:
     while entries := list(os.scandir(folder)):
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False):
-                os.unlink(entry.path)
+                _unlink(entry.path)
                 continue
             os.chmod(entry.path, 0o700)
             for inner in list(os.scandir(entry.path)):
@@ -71,8 +78,14 @@ def empty(folder: str) -> None:
                     os.chmod(inner.path, 0o700)
                     os.rename(inner.path, os.path.join(folder, os.urandom(8).hex()))
                 else:
-                    os.unlink(inner.path)
+                    _unlink(inner.path)
             os.rmdir(entry.path)
+
+
+def _unlink(path: str) -> None:
+    if os.name == "nt" and not os.path.islink(path):
+        os.chmod(path, 0o600)  # Windows keeps a file that is read-only
+    os.unlink(path)
 
 
 def remove(folder: str) -> None:

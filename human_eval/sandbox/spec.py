@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, Optional, TypedDict
 
 from .inside import guard
 
-Limit = Literal["time", "memory", "threads", "scratch", "output", "host_memory"]
+Limit = Literal["time", "memory", "threads", "processes", "scratch", "output", "host_memory"]
 ATTEMPTS = 3  # for a run whose process is lost
 KILLED_FROM_OUTSIDE = {-9, -15, -1, -2}  # exit codes: SIGKILL, SIGTERM, SIGHUP and SIGINT
 
@@ -22,6 +22,10 @@ class ShortageError(SandboxError):
     """The host denied a program something that its limits allow. It may have enough later."""
 
 
+class CrowdedError(SandboxError):
+    """The host's memory ran short while other programs were running. This one is to run alone."""
+
+
 class Program(NamedTuple):
     """A function that gets a `Channel`. Its module may define `prepare()` and `rehearse()`."""
 
@@ -31,10 +35,19 @@ class Program(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """What the guard takes away, besides its calls of `os`, `shutil` and `subprocess`."""
+    """What a program may do. By default it is guarded, and is one process.
+
+    `builtins` and `modules` are what the guard takes away, besides its calls of `os`, `shutil` and
+    `subprocess`.
+    """
 
     builtins: tuple[str, ...] = guard.BUILTINS
     modules: tuple[str, ...] = guard.MODULES
+    is_open: bool = False  # no guard, and it may start processes and programs
+    readable: tuple[str, ...] = ()  # more that an open program may read and run
+
+
+OPEN = Profile((), (), is_open=True)
 
 
 class Limits(NamedTuple):
@@ -91,8 +104,16 @@ def script(
 
 
 class Protections(TypedDict):
+    """Files are protected by one of `FILE_PROTECTIONS`, and all else by seccomp."""
+
     landlock: int  # its version, or 0
+    mounts: bool  # a mount namespace with a read-only view of the libraries
+    chroot: bool  # another user, in a changed root with copies of the libraries
     seccomp: bool
+
+
+FILE_PROTECTIONS = "landlock", "mounts", "chroot"  # in the order in which they are tried
+UNPROTECTED: Protections = {"landlock": 0, "mounts": False, "chroot": False, "seccomp": False}
 
 
 class SandboxConfig(TypedDict):
@@ -102,6 +123,8 @@ class SandboxConfig(TypedDict):
     prefix: str
     user: tuple[object, ...]  # the user's entry in the password file, if there is one
     readable: list[str]
+    named: list[str]  # those of them that are read otherwise than by an import from a library
+    programs: list[str]  # what the open profile adds to `readable`
     hidden: list[str]  # never readable, even under a readable folder
     allowed: Protections  # the most of each that may be used
     expected: Optional[Protections]  # what an earlier sandbox found on this host
@@ -117,6 +140,7 @@ class Sandbox:
         self, config: SandboxConfig, on_wait: Callable[[], None], stop_fd: Optional[int] = None
     ) -> None:
         self.config, self.on_wait, self.stop_fd = config, on_wait, stop_fd
+        self.is_alone = True  # False while other sandboxes use the host's memory too
 
     def run(self, spec: RunSpec) -> RunResult:
         """Raises SandboxError if it cannot say what the program does."""
@@ -124,7 +148,7 @@ class Sandbox:
 
     def protections(self) -> Protections:
         """What is really in force."""
-        return {"landlock": 0, "seccomp": False}
+        return UNPROTECTED.copy()
 
     def pin_to_core(self, pinned: bool) -> None:
         """Keep this process and its programs on one core, or let them use every core again."""

@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import os
 import signal
-from collections.abc import Callable
 from math import inf
 from select import POLLIN, POLLOUT, poll
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from . import affinity, host, limits, scratch
 from .children import SIGKILL, Child
-from .clock import Clock, read_proc
-from .spec import KILLED_FROM_OUTSIDE, Limit, Limits, RetryableError, RunResult
+from .clock import Clock, has_schedstat
+from .inside.tree import read_proc, threads_of
+from .spec import (
+    KILLED_FROM_OUTSIDE,
+    CrowdedError,
+    Limit,
+    Limits,
+    RetryableError,
+    RunResult,
+    Sandbox,
+)
+
+if TYPE_CHECKING:
+    from .mirror import Mirror
+    from .sampled_clock import SampledClock
 
 _FIRST_WAIT = 0.01  # most programs are over by then, and are only read once they have ended
 _TICK = 0.02
 _FIRST_PROBE = 0.03  # seconds before the first SIGURG. Each later one waits 4 times as long
 _MOST_OF_THE_HOST = 0.7
+_LITTLE_MEMORY = 48 * limits.MIB  # stopping a program that has less would not help the others
 _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
@@ -31,21 +45,24 @@ class KilledError(RetryableError):
 
 class Supervisor:
     def __init__(
-        self, given: Limits, children: list[Child], on_wait: Callable[[], None], stop_fd: int | None
+        self, given: Limits, children: list[Child], sandbox: Sandbox, mirror: Mirror | None
     ) -> None:
         self._limits, self._children = given, children
         self._program, self._reporter = children[0], children[-1]  # the same, unless it has a peer
-        self._on_wait, self._stop_fd = on_wait, stop_fd
+        self._on_wait, self._stop_fd = sandbox.on_wait, sandbox.stop_fd
+        self._is_alone, self._mirror = sandbox.is_alone, mirror
+        self._is_open = self._program.zygote.is_open
         self._poll = poll()
         self._owners: dict[int, Child] = {}
-        self._clock: Clock | None = None
+        self._brokered: dict[int, Child] = {}
+        self._clock: Clock | SampledClock | None = None
         self._exceeded: Limit | None = None
         self._restarts, self._restarted_at, self._longest = 0, 0.0, 0.0
         self._restart_clock(0.0)
 
     def run(self) -> RunResult:
         began = monotonic()
-        if self._program.unsent is None and self._reporter.unsent is None:
+        if self._program.unsent is None and self._reporter.unsent is None and not self._is_open:
             ended = poll()
             ended.register(self._reporter.zygote.control, POLLIN)
             ended.poll(1000 * min(_FIRST_WAIT, self._limits.seconds / 10))
@@ -67,6 +84,9 @@ class Supervisor:
         for fd in (*child.readers, child.zygote.control.fileno()):
             self._owners[fd] = child
             self._poll.register(fd, POLLIN)
+        if child.broker_socket is not None:
+            self._brokered[child.broker_socket.fileno()] = child
+            self._poll.register(child.broker_socket, POLLIN)
         if child.unsent is not None:
             self._poll.modify(child.channel, POLLIN | POLLOUT)
 
@@ -76,6 +96,9 @@ class Supervisor:
         for fd, event in self._poll.poll(1000 * wait):
             if fd == self._stop_fd:
                 raise EOFError
+            if fd in self._brokered:
+                self._serve_broker(fd, event)
+                continue
             child = self._owners[fd]
             if event & POLLOUT:
                 child.send_more()
@@ -87,10 +110,43 @@ class Supervisor:
                 more = True
             elif event & ~POLLOUT:
                 if child.read(fd):
-                    more = child.stdout.size <= limits.OUTPUT_BYTES
+                    more = max(child.stdout.size, child.stderr.size) <= limits.OUTPUT_BYTES
+                    if child.messages.imports:
+                        self._provide(child.messages.imports)
                 else:
                     self._poll.unregister(fd)
         return more
+
+    def _serve_broker(self, fd: int, event: int) -> None:
+        child = self._brokered[fd]
+        if child.broker is not None and event & POLLIN:
+            return child.broker.answer(child.messages.pid)
+        self._poll.unregister(fd)
+        if child.broker is None and (listener := child.open_broker()) is not None:
+            self._brokered[listener] = child
+            self._poll.register(listener, POLLIN)
+
+    def _provide(self, packages: list[str]) -> None:
+        while packages:
+            package = packages.pop()
+            if self._mirror is not None:
+                self._mirror.provide(package)
+                if self._clock is not None:
+                    self._clock.skip()
+
+    def _new_clock(self) -> Clock | SampledClock:
+        pids = [child.messages.pid for child in self._children]
+        affinity.release([int(thread) for pid in pids for thread in threads_of(pid)])
+        if has_schedstat() and not self._is_open:
+            return Clock(pids)
+        from .sampled_clock import SampledClock
+        from .usage import usage_of
+
+        def find() -> list[int]:
+            return [pid for child in self._children for pid in child.find_processes()]
+
+        reapers = [child.zygote.forking_pid for child in self._children if self._is_open]
+        return SampledClock(usage_of(find, reapers))
 
     def _restart_clock(self, used: float) -> None:
         self._longest, self._restarted_at = max(self._longest, used - self._restarted_at), used
@@ -111,8 +167,7 @@ class Supervisor:
         if not all(child.messages.pid for child in self._children):
             return _TICK
         if self._clock is None:
-            self._clock = Clock([child.messages.pid for child in self._children])
-            affinity.release(self._clock.thread_ids())
+            self._clock = self._new_clock()
         if said.clock_restarts != self._restarts:
             self._restarts, said.endless_line = said.clock_restarts, 0
             self._restart_clock(self._clock.read())
@@ -122,7 +177,7 @@ class Supervisor:
             self._exceeded = self._exceeded or self._measure(self._clock)
         return 0.0 if self._exceeded else max(self._next_reading - monotonic(), 0.0)
 
-    def _keep_time(self, clock: Clock) -> float:
+    def _keep_time(self, clock: Clock | SampledClock) -> float:
         program = self._program
         cpu_before, used = clock.cpu, clock.read()
         if program.messages.endless_line:
@@ -143,15 +198,27 @@ class Supervisor:
         due = min(inf if self._expired else self._expires, killed_at)
         return max(min(_TICK, due - used), 0.001)
 
-    def _measure(self, clock: Clock) -> Limit | None:
+    def _measure(self, clock: Clock | SampledClock) -> Limit | None:
         if clock.threads > limits.THREADS + 1:
-            return "threads"
+            return "processes" if self._is_open else "threads"
         for child in self._children:
             if child.exit_code is None:
-                child.peak_memory = _resident(child.messages.pid)
-                if scratch.is_over_limit(child.zygote.scratch, child.messages.pid):
+                pids, folder = child.pids or [child.messages.pid], child.zygote.scratch
+                child.peak_memory = self._memory_of(pids, clock)
+                folders = [folder, *[folder + ".shm"] * self._is_open]
+                if scratch.is_over_limit(folders, pids, sum(map(host.bytes_written, pids))):
                     return "scratch"
-        return self._exceeded_so_far()
+        exceeded = self._exceeded_so_far()
+        is_large = any(child.peak_memory > _LITTLE_MEMORY for child in self._children)
+        if not exceeded and is_large and not self._is_alone and host.spare_memory() < 0:
+            raise CrowdedError
+        return exceeded
+
+    def _memory_of(self, pids: list[int], clock: Clock | SampledClock) -> int:
+        resident = sum(map(_resident, pids))
+        if len(pids) > 1 and resident > min(self._limits.memory, host.memory() / 2):
+            return int(sum(map(host.shared_out_memory, pids)))  # forks share most of their pages
+        return resident or (0 if isinstance(clock, Clock) else clock.usage.memory)
 
     def _exceeded_so_far(self) -> Limit | None:
         for child in self._children:

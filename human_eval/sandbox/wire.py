@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 HEADER = 8
-PEER = 30  # the descriptor that joins a program to its peer
+FROM_PEER, TO_PEER = 30, 31  # the descriptors that join a program to its peer
+TO_BROKER = 29  # where a program in the open profile sends its seccomp listener
 STATUS = Struct("iqd")  # from a zygote: its child's wait status, peak memory and CPU seconds
 # Starts each message, so that whatever else a program wrote to its channel can be skipped.
 MARK = b"\xff\x00report\x01"

@@ -325,7 +325,12 @@ def test_requests_per_minute_spaces_the_requests(model):
 
 
 @pytest.mark.parametrize(
-    "stopped", [choice("def dou", "content_filter"), api_error(403, "Your input was flagged")]
+    "stopped",
+    [
+        choice("def dou", "content_filter"),
+        api_error(403, "Your input was flagged"),
+        api_error(400, code="content_filter"),
+    ],
 )
 def test_samples_that_a_filter_keeps_stopping_are_left_out_and_named(model, stopped):
     model.script = lambda request: stopped if len(model.requests) <= 3 else ANSWER
@@ -336,7 +341,7 @@ def test_samples_that_a_filter_keeps_stopping_are_left_out_and_named(model, stop
     assert "custom@v1.0-subset" in cli("verify", "results").stdout
     assert "content filter" in cli("table", "results").stdout
     model.script = lambda request: stopped
-    with pytest.raises(HarnessError, match="stopped every sample"):
+    with pytest.raises(InputError, match="stopped every sample"):
         model.run(out_dir="other")
 
 
@@ -352,8 +357,9 @@ def test_a_saved_reply_that_the_server_cut_short_is_asked_for_again(model, monke
 def test_several_benchmarks_resume_as_one_and_end_with_a_table(model, public_sets):
     flags = [*model.flags[:2], "--benchmark=humaneval,mbpp", "--max_problems=2", "--workers=1"]
     model.script = lambda request: api_error(400) if len(model.requests) == 4 else ANSWER
-    cli("run", *flags, status=1)
-    text = cli("run", *flags).stdout
+    assert "12: the server answered 400" in cli("run", *flags, status=1).stderr
+    text = cli("run", *flags, "--overwrite").stdout
+    cli("run", *flags, "--benchmark=mbpp")
     assert len(model.requests) == 5 and re.search(r"humaneval \[1\] +mbpp \[2\]\n", text)
     assert read_json("results/mbpp/summary.json")["benchmark"] == "mbpp"
     assert cli("table", "results").stdout in text
@@ -458,3 +464,16 @@ def test_a_connection_is_kept_alive_while_the_model_thinks(model):
         pytest.skip("needs Linux")
     model.script = lambda request: wait_until(lambda: script(request), 10)
     assert model.run(max_problems=1)["passed"] == 1
+
+
+def test_a_dropped_parameter_is_not_reported_as_used_and_a_wrong_effort_is_not_dropped(model):
+    refusal = api_error(400, "Unsupported parameter", param="temperature")
+    model.script = lambda request: refusal if "temperature" in request else ANSWER
+    for name, temperature in (("a", 0.2), ("b", 0.8)):
+        assert model.run(out_dir=name, temperature=temperature)["dropped"] == ["temperature"]
+    assert "differ in" not in cli("compare", "a", "b").stdout
+    model.script = lambda request: api_error(
+        400, code="unsupported_value", param="reasoning_effort"
+    )
+    with pytest.raises(InputError, match="Choose another `reasoning_effort`"):
+        model.run(reasoning_effort="hgih")

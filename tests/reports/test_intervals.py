@@ -101,3 +101,7 @@ def test_the_detectable_difference_is_found_about_4_times_in_5(flipping):
     shares = [(flipping + size) / 2, (flipping - size) / 2, 1 - flipping]
     runs = chance.multinomial(TASKS, shares, TRIALS).tolist()
     assert 0.72 < np.mean([intervals.sign_test(up, down) < 0.05 for up, down, _ in runs]) < 0.9
+
+
+def test_a_tiny_p_value_is_not_zero():
+    assert intervals.flip_test([0.5] * 100) / (2 * stats.norm.sf(10)) == pytest.approx(1)

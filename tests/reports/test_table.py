@@ -58,6 +58,15 @@ def test_the_best_is_marked_and_so_is_all_that_cannot_be_told_from_it():
     assert cli("verify", "runs/x").stdout.startswith("verified")
 
 
+def test_a_trial_on_a_few_tasks_takes_no_mark():
+    score("good", 18)
+    score("bad", 2)
+    trial = {"problem_file": "mine.jsonl", "ignore_incomplete": True, "out_dir": "trial"}
+    evaluate_functional_correctness(write_samples(RIGHT), **trial)
+    assert list(marks(table("good", "bad", "trial")).values()) == ["best", None, None]
+    assert "on the 1 tasks that both have" in cli("compare", "good", "trial").stdout
+
+
 def test_two_runs_of_one_model_get_a_row_each_and_one_run_is_not_counted_twice():
     score("cold", 18, model="m", output="cold.jsonl_results.jsonl")
     score("hot", 3, model="m")

@@ -12,7 +12,7 @@ from human_eval.sandbox import clock
 
 pytestmark = [
     linux_only,
-    pytest.mark.skipif(not clock.is_load_proof(), reason="the kernel does not report waits"),
+    pytest.mark.skipif(not clock.has_schedstat(), reason="the kernel does not report waits"),
 ]
 BUSY = [sys.executable, "-S", "-c", "while True: pass"]
 

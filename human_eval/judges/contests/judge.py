@@ -9,7 +9,7 @@ from math import inf
 from types import CodeType
 from typing import Any, TypedDict, cast
 
-from ...sandbox.spec import Limits, Profile, Program, RunSpec
+from ...sandbox.spec import OPEN, Limits, Profile, Program, RunSpec
 from .. import compiling
 from ..job import BadTestsError, Details, Job, Outcome
 from ..judge import PASSED, WRONG_ANSWER, Judge, report_of
@@ -83,7 +83,8 @@ class ContestJudge(Judge):
         given = [(job.code, program, name, len(pairs), job.mode == "count"), *pairs]
         total = min((job.timeout + 1) * len(pairs) + 5, self._payload["total"] or inf)
         limits = Limits(job.timeout, job.memory_limit, grace=inf, total=total)
-        run = self.sandbox.run(RunSpec(_program("leaderboard", job), given, limits, _LEADERBOARD))
+        profile = OPEN if job.allow_processes else _LEADERBOARD
+        run = self.sandbox.run(RunSpec(_program("leaderboard", job), given, limits, profile))
         outcome = self.outcome(job, run, report_of(run))
         if "results" not in outcome.details or "metadata" not in outcome.details:
             metadata = {"error": outcome.result, "error_code": NO_REPORT}
@@ -125,7 +126,11 @@ class ContestJudge(Judge):
         values = [(job.code, program, name, given if name else None)]
         limits, stdin = Limits(job.timeout, job.memory_limit), "" if name else given
         spec = RunSpec(
-            _program("inside", job), values, limits, _CONTEST, stdin.encode("utf-8", "replace")
+            _program("inside", job),
+            values,
+            limits,
+            OPEN if job.allow_processes else _CONTEST,
+            stdin.encode("utf-8", "replace"),
         )
         run = self.sandbox.run(spec._replace(stdout_reader=new_reader))
         report = report_of(run)

@@ -6,7 +6,7 @@ import builtins
 import sys
 
 from ...sandbox import REAL_BUILTINS, limits
-from ...sandbox.inside import alarm, guard
+from ...sandbox.inside import alarm, environment, guard
 from ..inside import failure, finish, load, watch_loops
 from .rehearsal import practise
 
@@ -26,7 +26,8 @@ STREAM = guard.WriteOnlyStringIO()  # all three standard streams, as in the refe
 
 
 def prepare() -> None:
-    sys.stdin = sys.stdout = sys.stderr = STREAM
+    if not environment.profile_is_open:  # where other processes must share the real streams
+        sys.stdin = sys.stdout = sys.stderr = STREAM
 
 
 def rehearse() -> None:
@@ -57,13 +58,21 @@ def run(channel: Channel) -> None:
 
 def new_namespace() -> dict[str, Any]:
     # Left to itself, exec would hand over this module's private copy of the builtins.
-    return {"__builtins__": vars(builtins)}
+    namespace = {"__builtins__": vars(builtins)}
+    if not environment.profile_is_open:
+        return namespace
+    # multiprocessing finds a function by the name of its module.
+    module = sys.modules["solution"] = type(sys)("solution")
+    vars(module).update(namespace)
+    return vars(module)
 
 
 def _printed() -> str:
     try:
+        if environment.profile_is_open:
+            sys.stdout.flush()
         return STREAM.getvalue()
-    except (ValueError, MemoryError):  # closed, or too large to copy
+    except (ValueError, MemoryError, OSError, AttributeError):  # closed, or too large to copy
         return ""
 
 

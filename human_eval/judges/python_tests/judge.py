@@ -8,7 +8,7 @@ from opcode import opmap
 from types import CodeType
 from typing import TYPE_CHECKING, TypedDict, Union, cast
 
-from ...sandbox.spec import Limits, Peer, Program, RunSpec, Sandbox
+from ...sandbox.spec import OPEN, Limits, Peer, Profile, Program, RunSpec, Sandbox
 from .. import compiling
 from ..job import Job, Mode, Outcome, Tests, UnsupportedTestsError
 from ..judge import Judge, report_of
@@ -16,6 +16,7 @@ from ..judge import Judge, report_of
 if TYPE_CHECKING:
     from .analysis import Plan
 
+_GUARDED = Profile()
 _GRACE = 1.0  # the seconds that the reference leaves to a program that caught its time-out
 _CATCHES = re.compile(r"\b(?:except|with)\b|[Rr]aises")
 _FUTURE_FLAGS = 0x1FE0000
@@ -76,7 +77,9 @@ class PythonTestsJudge(Judge):
             watched, parts, recording = watched and head + self._source, [whole], False
         given = watched, parts, recording, job.capture
         limits = Limits(job.timeout, job.memory_limit, _GRACE)
-        run = self.sandbox.run(RunSpec(self._program(_OFFICIAL, head), [given], limits))
+        run = self.sandbox.run(
+            RunSpec(self._program(_OFFICIAL, head), [given], limits, _profile(job))
+        )
         return self.outcome(job, run, report_of(run))
 
     def _confirmed(
@@ -93,6 +96,7 @@ class PythonTestsJudge(Judge):
             self._program(_STRICT + ".program", head),
             [(head if "while" in head else "", program)],
             Limits(_STRICT_SLOWDOWN * job.timeout, job.memory_limit, _GRACE),
+            _profile(job),
             peer=Peer(self._program(_STRICT + ".tests", head), [given]),
         )
         run = self.sandbox.run(spec)
@@ -146,6 +150,10 @@ class PythonTestsJudge(Judge):
         text = compiling.runnable_part(prompt)
         plan = analysis.plan(prompt, text, self._payload["names"], self._payload["functions"])
         return text, compiling.to_code(text), plan
+
+
+def _profile(job: Job) -> Profile:
+    return OPEN if job.allow_processes else _GUARDED
 
 
 def _likely_imports(source: str) -> tuple[str, ...]:

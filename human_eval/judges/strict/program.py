@@ -6,7 +6,7 @@ import sys
 
 from ...sandbox import REAL_BUILTINS
 from ...sandbox.values import encode
-from ...sandbox.wire import PEER, frame, receive, write_all
+from ...sandbox.wire import FROM_PEER, TO_PEER, frame, receive, write_all
 from ..inside import load, watch_loops
 from ..python_tests import inside as official
 from . import copying, proxies
@@ -30,10 +30,10 @@ class _Program(Connection):
         self._asked_for: list[type] = []
 
     def write(self, message: object) -> None:
-        write_all(PEER, frame(encode(message)))
+        write_all(TO_PEER, frame(encode(message)))
 
     def read(self) -> list[Any]:
-        return self.accept(receive(PEER))
+        return self.accept(receive(FROM_PEER))
 
     def serve(self) -> None:
         with self.turn:

@@ -11,7 +11,7 @@ from time import process_time
 from ...sandbox import REAL_BUILTINS, limits
 from ...sandbox.inside import alarm
 from ...sandbox.values import decode
-from ...sandbox.wire import PEER, pack, read_exactly, read_size, write_all
+from ...sandbox.wire import FROM_PEER, TO_PEER, pack, read_exactly, read_size, write_all
 from ..inside import TOO_LARGE_A_VALUE, finish
 from ..python_tests import inside as official
 from . import comparing, copying, proxies
@@ -131,15 +131,15 @@ class TestsSide(Connection):
 
     def write(self, message: object) -> None:
         try:
-            write_all(PEER, pack(message))
+            write_all(TO_PEER, pack(message))
         except OSError:
             self._give_up("peer_exited")
 
     def read(self) -> list[Any]:
         try:
-            if (size := read_size(PEER)) > limits.REPORT_BYTES:
+            if (size := read_size(FROM_PEER)) > limits.REPORT_BYTES:
                 self._give_up("report", (TOO_LARGE_A_VALUE, "limit", {}))
-            values = self.accept(decode(read_exactly(PEER, size)))
+            values = self.accept(decode(read_exactly(FROM_PEER, size)))
             if type(values[0]) is not str or len(values) < 2:
                 raise ValueError
             return values

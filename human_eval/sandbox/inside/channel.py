@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 started: list[Channel] = []  # this process's own, once its clock has started
+pid_on_host: list[int] = []  # set in the open profile, where it may not be what getpid() says
 
 
 def message(name: str, value: object = None) -> bytes:
@@ -36,7 +37,8 @@ class Channel:
 
     def start(self) -> None:
         """Start the clock. Call it before any untrusted code, so that the pid can be believed."""
-        write_all(self._sink, getpid().to_bytes(4, "little"))
+        self._pid = getpid()
+        write_all(self._sink, (pid_on_host[0] if pid_on_host else self._pid).to_bytes(4, "little"))
         started[:] = [self]
         self._arm()
 
@@ -53,6 +55,8 @@ class Channel:
 
     def finish(self, report: object, encoded: bytes | None = None) -> None:
         """Give the run its report. `encoded` is `message("report", report)`, if that is at hand."""
+        if pid_on_host and getpid() != self._pid:
+            return  # a fork of the program ran on into the tests
         if _count() > limits.THREADS:
             self.send("too_many_threads")
         write_all(self._sink, encoded or message("report", report))

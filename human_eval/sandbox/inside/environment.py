@@ -14,12 +14,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..spec import SandboxConfig
+    from ..spec import Protections, SandboxConfig
+
+profile_is_open = False
+_SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin"]
 
 
-def prepare(config: SandboxConfig, scratch: str, request: Any, confined: bool) -> tuple[Any, Any]:
+def prepare(
+    config: SandboxConfig, scratch: str, request: Any, found: Protections | None
+) -> tuple[Any, Any]:
     """Load a `Program`, apply a `Profile` and cap the address space. Gives module and function."""
-    (module_name, function, preload), profile, address_space = request
+    (module_name, function, preload), (names, modules, is_open, _), address_space = request
+    global profile_is_open
+    profile_is_open = is_open
     os.chdir(scratch)
     for name in ("HOME", "TMPDIR"):
         os.environ[name] = scratch
@@ -42,12 +49,30 @@ def prepare(config: SandboxConfig, scratch: str, request: Any, confined: bool) -
         except ImportError:
             pass  # a sample that needs it will be told so
     _set_limits(AS=address_space, FSIZE=limits.SCRATCH_BYTES + 1, NOFILE=limits.OPEN_FILES, CORE=0)
-    imports.Hook(scratch, confined).install()
-    guard.apply(*profile)
+    hides_proc = bool(found and (found["mounts"] or found["chroot"]))
+    imports.Hook(scratch, hides_proc or bool(found and found["landlock"]), is_open).install()
+    if is_open:
+        os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *_SYSTEM_PATH])
+    else:
+        guard.apply(names, modules)
+    if hides_proc and not is_open:
+        _open_streams_by_name()
     if hasattr(module, "prepare"):
         module.prepare()
     sys.dont_write_bytecode = True
     return module, getattr(module, function)
+
+
+def _open_streams_by_name() -> None:
+    """Contest programs open /dev/stdin, which is a link into /proc."""
+    numbers, real = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}, open
+
+    def open_file(file: Any, *args: Any, **kwargs: Any) -> Any:
+        is_stream = isinstance(file, str) and file in numbers
+        return real(os.dup(numbers[file]) if is_stream else file, *args, **kwargs)
+
+    for module in ("builtins", "io"):
+        vars(sys.modules[module])["open"] = open_file
 
 
 def _name_the_user(entry: Any) -> None:

@@ -41,9 +41,9 @@ _HOOKED = {
 
 
 class Hook:
-    def __init__(self, scratch: str, confined: bool) -> None:
+    def __init__(self, scratch: str, confined: bool, is_open: bool) -> None:
         self.scratch = scratch
-        self.confined = confined
+        self.confined, self.is_open = confined, is_open
 
     def install(self) -> None:
         for name in sorted(_HOOKED & sys.modules.keys()):
@@ -72,17 +72,22 @@ class Hook:
 
     def finish(self, name: str) -> None:
         module: Any = sys.modules[name]
-        guard.disable_in(name)
+        if not self.is_open:
+            guard.disable_in(name)
         if name in _SUBMODULES:
             _bind_on_demand(module, _SUBMODULES[name])
+            if name == "multiprocessing" and self.is_open and sys.platform == "linux":
+                # Python 3.14's default starts an interpreter that could not import the program.
+                default = module.context._default_context
+                default._default_context = module.get_context("fork")
         elif name == "tempfile":
             module.tempdir = self.scratch
         elif name in ("random", "numpy.random"):
             module.seed(0)
-            if name == "random" and hasattr(os, "register_at_fork"):
+            if name == "random" and not self.is_open and hasattr(os, "register_at_fork"):
                 # The module reseeds itself from the system after each fork.
                 os.register_at_fork(after_in_child=lambda: module.seed(0))
-        elif name == "multiprocessing.synchronize" and self.confined:
+        elif name == "multiprocessing.synchronize" and self.confined and not self.is_open:
             from .semaphore import SemLock
 
             module._multiprocessing.SemLock = SemLock

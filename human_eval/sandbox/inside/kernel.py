@@ -5,15 +5,15 @@ from __future__ import annotations
 import ctypes
 import os
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.syscall.restype = ctypes.c_long
+libc = ctypes.CDLL(None, use_errno=True)
+libc.syscall.restype = ctypes.c_long
 
 # Without argtypes, ctypes converts faster but passes an int as 32 bits: use `word` for the rest.
-prctl = _libc.prctl
+prctl = libc.prctl
 word = ctypes.c_ulong
 fork = ctypes.PyDLL(None).fork  # PyDLL keeps the interpreter's lock
 
-_PR_SET_PDEATHSIG, _PR_SET_NO_NEW_PRIVS = 1, 38
+_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 4, 36, 38
 _SIGKILL = word(9)
 _CAP_DAC_READ_SEARCH = 1 << 2
 
@@ -27,22 +27,31 @@ def checked(result: int) -> int:
 
 def syscall(number: int, *args: int | bytes | None) -> int:
     words = (word(arg) if isinstance(arg, int) else arg for arg in args)
-    return checked(_libc.syscall(word(number), *words))
+    return checked(libc.syscall(word(number), *words))
 
 
-def die_with_parent() -> None:
-    prctl(_PR_SET_PDEATHSIG, _SIGKILL)
+def die_with_parent(signal: word = _SIGKILL) -> None:
+    prctl(_PR_SET_PDEATHSIG, signal)
 
 
-def give_up_privileges(capset: int) -> None:
+def adopt_orphans() -> None:
+    prctl(_PR_SET_CHILD_SUBREAPER, word(1))
+
+
+def allow_inspection(is_allowed: bool) -> None:
+    """Whether the user's other processes may open this one's memory and descriptors."""
+    prctl(_PR_SET_DUMPABLE, word(is_allowed))
+
+
+def give_up_privileges(capset: int, reads_all: bool) -> None:
     """Drop root's capabilities, and the means to regain them.
 
-    Root keeps the right to read past file modes: its Python may lie in another user's home folder.
-    Landlock still decides what is read.
+    With `reads_all`, root keeps the right to read past file modes: its Python may lie in another
+    user's home folder. Landlock still decides what is read.
     """
     checked(prctl(_PR_SET_NO_NEW_PRIVS, word(1), word(0), word(0), word(0)))
     version_3 = (0x20080522).to_bytes(8, "little")
-    keep = (_CAP_DAC_READ_SEARCH.to_bytes(4, "little") * 2).ljust(24, b"\0")
+    keep = ((_CAP_DAC_READ_SEARCH * reads_all).to_bytes(4, "little") * 2).ljust(24, b"\0")
     try:
         syscall(capset, version_3, keep)
     except PermissionError:

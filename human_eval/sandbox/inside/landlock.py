@@ -3,6 +3,7 @@
 import os
 from _struct import pack
 
+from . import paths
 from .kernel import syscall
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446  # the same on every machine
@@ -19,7 +20,9 @@ def version() -> int:
         return 0
 
 
-def restrict(abi: int, scratch: str, readable: list[str], hidden: list[str]) -> None:
+def ruleset_for(
+    abi: int, scratch: str, readable: list[str], hidden: list[str], is_open: bool
+) -> int:
     """Allow writing in `scratch` only, and reading there and in `readable` apart from `hidden`."""
     # A right that the ruleset does not name stays allowed, and older kernels refuse newer names.
     handled = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
@@ -34,31 +37,22 @@ def restrict(abi: int, scratch: str, readable: list[str], hidden: list[str]) -> 
         finally:
             os.close(fd)
 
-    def allow_reading(path: str) -> None:
-        if any(_within(path, each) for each in hidden):
-            return
+    execute = _EXECUTE * is_open
+    # Landlock has no "except", so a folder that holds something hidden gets a rule for each other
+    # entry. A link needs none: it is judged by where it leads.
+    rights = {"file": _READ_FILE | execute, "listing": _READ_DIR}
+    rights["folder"] = rights["file"] | _READ_DIR
+    allow(scratch, handled & ~(_EXECUTE | _MAKE_DEVICE) | execute)
+    allow(os.devnull, _READ_FILE | _WRITE_FILE | _TRUNCATE)
+    for path, kind in paths.pieces(readable, hidden):
         try:
-            if not os.path.isdir(path):
-                allow(path, _READ_FILE)
-            elif not any(_within(each, path) for each in hidden):
-                allow(path, _READ_FILE | _READ_DIR)
-            else:
-                # Landlock has no "except", so allow each entry but the hidden ones. A link needs
-                # no rule: it is judged by where it leads.
-                allow(path, _READ_DIR)
-                for entry in list(os.scandir(path)):
-                    if not entry.is_symlink():
-                        allow_reading(entry.path)
+            if kind in rights:
+                allow(path, rights[kind])
         except (FileNotFoundError, PermissionError):
             pass
+    return ruleset
 
-    allow(scratch, handled & ~(_EXECUTE | _MAKE_DEVICE))
-    allow(os.devnull, _READ_FILE | _WRITE_FILE | _TRUNCATE)
-    for path in readable:
-        allow_reading(path)
+
+def restrict(ruleset: int) -> None:
     syscall(_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)
-
-
-def _within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import faulthandler
 import os
 import signal
 import sys
 from _thread import get_ident, start_new_thread
-from time import monotonic, sleep
 from types import FrameType
 
+from .. import wire
 from . import alarm, environment
 from .channel import Channel
 
@@ -17,13 +16,12 @@ _BINARY = getattr(os, "O_BINARY", 0)
 
 
 class _TimedChannel(Channel):
-    """Keeps its own time, on a thread, since no supervisor can signal it."""
+    """A thread hears from the owner that the time is up, since no signal can be sent here."""
 
-    def keep_time(self, timeout: float) -> None:
-        self._timeout, self._deadline = timeout, float("inf")
-        self._is_due = False
+    def keep_time(self, orders: int) -> None:
+        self._restarts, self._is_due = -1, False
         signal.signal(signal.SIGINT, self._on_signal)
-        start_new_thread(self._watch, (get_ident(),))
+        start_new_thread(self._watch, (orders, get_ident()))
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         is_due, self._is_due = self._is_due, False
@@ -31,30 +29,55 @@ class _TimedChannel(Channel):
 
     def _arm(self) -> None:
         alarm.armed = True
-        self._deadline = monotonic() + self._timeout
+        self._restarts += 1
 
-    def _watch(self, main_thread: int) -> None:
-        while True:
-            sleep(min(0.02, max(self._deadline - monotonic(), 0)))
-            if monotonic() >= self._deadline:
-                self._deadline, self._is_due = float("inf"), True
+    def _watch(self, orders: int, main_thread: int) -> None:
+        while order := os.read(orders, 4):
+            if int.from_bytes(order, "little") == self._restarts:
+                self._is_due = True
                 if sys.platform == "win32":
                     signal.raise_signal(signal.SIGINT)
                 else:
                     signal.pthread_kill(main_thread, signal.SIGINT)
+        os._exit(1)  # the owner is gone
 
 
 def main() -> None:
-    source, sink = sys.argv[-2:]
+    folder, *numbers = sys.argv[2:]
+    given = list(map(int, numbers))
+    if sys.platform == "win32":
+        import msvcrt
+
+        given = [msvcrt.open_osfhandle(handle, os.O_NOINHERIT) for handle in given]
+    elif sys.platform == "linux":
+        _die_with_parent()
+    orders, *peer = map(os.dup, given)
+    for fd in given:
+        os.close(fd)
+    for fd, number in zip(peer, (wire.FROM_PEER, wire.TO_PEER)):
+        os.dup2(fd, number, inheritable=False)
+        os.close(fd)
+    if not os.read(orders, 4):
+        return
     channel = _TimedChannel(
-        os.open(source, os.O_RDONLY | _BINARY), os.open(sink, os.O_WRONLY | _BINARY)
+        os.open(os.path.join(folder, "input"), os.O_RDONLY | _BINARY),
+        os.open(os.path.join(folder, "messages"), os.O_WRONLY | _BINARY),
     )
-    config, scratch, request, timeout, longest = channel.receive()
-    # The owner kills this process in time. If the owner is gone, faulthandler's thread does.
-    faulthandler.dump_traceback_later(longest + 11, exit=True, file=2)
-    _, run = environment.prepare(config, scratch, request, confined=False)
-    channel.keep_time(timeout)
+    config, scratch, request, has_one_stream = channel.receive()
+    if has_one_stream:
+        os.dup2(1, 2)
+    _, run = environment.prepare(config, scratch, request, None)
+    channel.keep_time(orders)
     try:
         run(channel)
     finally:
         os._exit(0)
+
+
+def _die_with_parent() -> None:
+    """For a program that never lets the watching thread run."""
+    try:
+        from .kernel import die_with_parent
+    except ImportError:  # a Python built without ctypes
+        return
+    die_with_parent()

@@ -9,12 +9,13 @@ import ctypes
 from _struct import pack, pack_into
 
 from . import syscalls
-from .kernel import checked, prctl, word
+from .kernel import checked, prctl, syscall, word
 
 _LOAD, _AND, _EQUAL, _AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
 _PR_SET_SECCOMP, _MODE_FILTER = 22, word(2)
 _CLONE_THREAD = 0x10000
+_NEW_NAMESPACES_OR_PARENT = 0x7E028080
 _X32_BIT = 0x40000000
 _FIRST_UNKNOWN_CALL = 447
 _OWN_PID = 0x7FFFFFFE  # a placeholder, filled in after the fork
@@ -27,7 +28,11 @@ def _op(code: int, value: int, if_true: int = 0, if_false: int = 0) -> bytes:
 _ALLOW = _op(_RETURN, 0x7FFF0000)
 _DENY = _op(_RETURN, 0x00050000 | 1)  # EPERM
 _ABSENT = _op(_RETURN, 0x00050000 | 38)  # ENOSYS: libc then tries an older call
+_UNSUPPORTED = _op(_RETURN, 0x00050000 | 95)  # ENOTSUP, which programs take from a file system
+_NO_TERMINAL = _op(_RETURN, 0x00050000 | 25)  # ENOTTY
+_ASK = _op(_RETURN, 0x7FC00000)  # the call waits until the owner's broker answers it
 _KILL = _op(_RETURN, 0x80000000)
+_METADATA = "chmod fchmod fchmodat chown fchown lchown fchownat utimensat".split()
 
 
 def _argument(index: int) -> bytes:
@@ -44,11 +49,11 @@ def _any_of(values: tuple[int, ...], then: bytes, otherwise: bytes) -> bytes:
 
 
 def _rules(machine: str, rules: dict[str, bytes]) -> bytes:
-    special = syscalls.numbers(syscalls.SPECIAL, machine)
+    special = syscalls.numbers(syscalls.SPECIAL + syscalls.ALLOWED, machine)
     return b"".join(_when(special[name], rule) for name, rule in rules.items() if name in special)
 
 
-def zygote_filter(machine: str) -> bytes:
+def zygote_filter(machine: str, is_open: bool = False) -> bytes:
     # Before Landlock ABI 3, opening a readable file with O_RDONLY | O_TRUNC would empty it.
     no_truncate_on_read = _op(_AND, 0o1003) + _any_of((0o1000, 0o1003), _DENY, _ALLOW)
     rules = {
@@ -56,7 +61,11 @@ def zygote_filter(machine: str) -> bytes:
         "openat": _argument(2) + no_truncate_on_read,
         # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
         "ioctl": _argument(1)
-        + _any_of((0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451), _ALLOW, _DENY),
+        + _any_of(
+            (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451),
+            _ALLOW,
+            _NO_TERMINAL if is_open else _DENY,
+        ),
         # Duplication, flags and locks; not F_SETOWN, F_SETSIG or leases, which send signals.
         "fcntl": _argument(1) + _any_of((*range(8), 1030), _ALLOW, _DENY),
         # asyncio needs a stream pair. A datagram pair could send to any socket with a path.
@@ -66,9 +75,11 @@ def zygote_filter(machine: str) -> bytes:
         # Its own limits only, and not CPU time, whose SIGKILL would look like one from outside.
         "prlimit64": _argument(0) + _when(0, _argument(1) + _when(0, _DENY) + _ALLOW) + _DENY,
         "clone3": _ABSENT,  # its flags lie in memory, where a filter cannot read them
-        **dict.fromkeys(("clone", "fork", "kill", "tgkill", "prctl"), _ALLOW),  # see below
+        **dict.fromkeys(("clone", "fork", "kill", "tgkill", "tkill", "prctl"), _ALLOW),  # see below
     }
-    allowed = syscalls.numbers(syscalls.ALLOWED, machine)
+    if is_open:
+        rules.update(_open_rules())
+    allowed = syscalls.numbers(syscalls.ALLOWED + syscalls.OPEN * is_open, machine)
     return (
         _op(_LOAD, _ARCH)
         + _op(_EQUAL, syscalls.MACHINES[machine][1], 1, 0)
@@ -83,6 +94,46 @@ def zygote_filter(machine: str) -> bytes:
     )
 
 
+def _open_rules() -> dict[str, bytes]:
+    """Those that name a path or a process are left to `broker_filter`, or to the namespaces."""
+    # A stream, or Rust's sequence of packets. Either goes only where it is connected.
+    kinds = _argument(1) + _op(_AND, 0xF) + _any_of((1, 5), _ALLOW, _DENY)
+    unix_only = _argument(0) + _when(1, kinds) + _DENY
+    return {
+        **dict.fromkeys(
+            (*_METADATA, "truncate", "connect", "setsid", "setpgid", "seccomp"), _ALLOW
+        ),
+        **dict.fromkeys(("setxattr", "lsetxattr", "fsetxattr", "fallocate"), _UNSUPPORTED),
+        **dict.fromkeys(("socket", "socketpair"), unix_only),
+        "clone": _argument(0) + _op(_AND, _NEW_NAMESPACES_OR_PARENT) + _when(0, _ALLOW) + _DENY,
+        # Also the locks of an open file, a pipe's size and a memory file's seals.
+        "fcntl": _argument(1) + _any_of((*range(8), 36, 37, 38, *range(1030, 1035)), _ALLOW, _DENY),
+        "prlimit64": _argument(0) + _when(0, _ALLOW) + _DENY,
+        "setrlimit": _ALLOW,
+        "sched_setaffinity": _argument(0) + _when(0, _ALLOW) + _DENY,
+        "setpriority": _argument(0) + _when(0, _argument(1) + _when(0, _ALLOW)) + _DENY,
+        "pidfd_open": _ABSENT,
+    }
+
+
+def broker_filter(machine: str, landlock: int) -> bytes:
+    """For an open program under Landlock: the calls that Landlock does not judge."""
+    # The C library opens /dev/shm with one of O_EXCL and O_NOFOLLOW, and never as a folder.
+    folder, no_follow = (0o200000, 0o400000) if machine == "x86_64" else (0o40000, 0o100000)
+    flags = _op(_AND, 0o200 | no_follow | folder)
+    shared = flags + _any_of((0o200, no_follow, 0o200 | no_follow), _ASK, _ALLOW)
+    asked = [*_METADATA, "connect", "setsid", "setpgid", "link", "linkat", "unlink"]
+    asked += ["kill", "tgkill", "tkill"] * (landlock < 6) + ["truncate"] * (landlock < 3)
+    rules = {
+        **dict.fromkeys(asked, _ASK),
+        "open": _argument(1) + shared,
+        "openat": _argument(2) + shared,
+        "unlinkat": _argument(0) + _when(-100 & 0xFFFFFFFF, _ASK) + _ALLOW,
+        "prctl": _argument(0) + _when(4, _DENY) + _ALLOW,  # the broker must read its memory
+    }
+    return _op(_LOAD, _NUMBER) + _rules(machine, rules) + _ALLOW
+
+
 def sample_filter(machine: str) -> bytes:
     def to_itself(signal_at: int) -> bytes:
         # Never SIGKILL, so that a death by SIGKILL is known to have come from outside.
@@ -93,6 +144,7 @@ def sample_filter(machine: str) -> bytes:
         "clone": _argument(0) + _op(_AND, _CLONE_THREAD) + _when(0, _DENY) + _ALLOW,
         "kill": to_itself(1),
         "tgkill": to_itself(2),
+        "tkill": to_itself(1),  # musl's raise()
         "fork": _DENY,
         "prctl": _DENY,
     }
@@ -112,3 +164,7 @@ class Filter:
         for at in self._pid_at:
             pack_into("I", self._program, at, pid)
         checked(prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header))
+
+    def install_with_listener(self, machine: str) -> int:
+        """The descriptor on which the calls that are to be asked about arrive."""
+        return syscall(syscalls.numbers(syscalls.SPECIAL, machine)["seccomp"], 1, 8, self._header)

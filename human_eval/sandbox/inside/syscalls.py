@@ -30,7 +30,21 @@ wait4:61:260 waitid:247:95 exit:60:93 exit_group:231:94
 # Named by a rule of their own.
 SPECIAL = """
 open:2: openat:257:56 ioctl:16:29 fcntl:72:25 socketpair:53:199 prlimit64:302:261 prctl:157:167
-clone:56:220 fork:57: kill:62:129 tgkill:234:131 clone3:435:435 capset:126:91
+clone:56:220 fork:57: kill:62:129 tgkill:234:131 clone3:435:435 capset:126:91 tkill:200:130
+seccomp:317:277 truncate:76:45 socket:41:198 connect:42:203 setsid:112:157 setpgid:109:154
+chmod:90: fchmod:91:52 fchmodat:268:53 chown:92: fchown:93:55 lchown:94: fchownat:260:54
+utimensat:280:88 setxattr:188:5 lsetxattr:189:6 fsetxattr:190:7 fallocate:285:47 setrlimit:160:164
+sched_setaffinity:203:122 setpriority:141:140 pidfd_open:434:434
+"""
+# Also harmless, but only of use to a program that starts others.
+OPEN = """
+execve:59:221 execveat:322:281 vfork:58: getsid:124:156 getpgid:121:155 mknod:133: mknodat:259:33
+getxattr:191:8 lgetxattr:192:9 fgetxattr:193:10 listxattr:194:11 llistxattr:195:12 flistxattr:196:13
+bind:49:200 listen:50:201 accept:43:202 accept4:288:242 sendmsg:46:211 memfd_create:319:279
+timer_create:222:107 timer_settime:223:110 timer_gettime:224:108 timer_getoverrun:225:109
+timer_delete:226:111 timerfd_create:283:85 timerfd_settime:286:86 timerfd_gettime:287:87
+signalfd4:289:74 capget:125:90 setuid:105:146 setgid:106:144 setreuid:113:145 setregid:114:143
+setresuid:117:147 setresgid:119:149 splice:275:76 landlock_restrict_self:446:446
 """
 # Each machine's column above, and the kernel's AUDIT_ARCH for its one accepted calling convention.
 MACHINES = {"x86_64": (1, 0xC000003E), "aarch64": (2, 0xC00000B7)}
