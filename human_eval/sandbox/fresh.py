@@ -106,7 +106,7 @@ class FreshSandbox(Sandbox):
                     reader(data)
         if not all(each.messages.pid for each in started):
             text = b"".join(output).decode(errors="replace")
-            raise SandboxError(f"a new interpreter did not start: {text}")
+            raise SandboxError(f"a new interpreter did not start (status {exit_code}): {text}")
         exceeded = exceeded or ("threads" if said.too_many_threads else None)
         result = RunResult(
             -9 if exit_code is None else exit_code, exceeded, said.report, seconds, *output

@@ -77,6 +77,7 @@ class Interpreter:
             os.write(self._orders, clock_restarts.to_bytes(4, "little"))
 
     def listen(self) -> None:
+        self._sent.seek(self._sent.tell())  # or Wine would remember having met the end
         while data := self._sent.read(1 << 20):
             self.messages.feed(data)
 

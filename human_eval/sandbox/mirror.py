@@ -31,7 +31,9 @@ class Mirror:
         self._absent: dict[str, list[str]] = {}
         for folder in filter(os.path.isdir, config["import_path"]):
             for name in os.listdir(folder):
-                if not name.startswith((".", "__pycache__")) and "-" not in name.partition(".")[0]:
+                if not (
+                    name.startswith((".", "__pycache__")) or name.endswith(("-info", "-packages"))
+                ):
                     self._absent.setdefault(name.partition(".")[0], []).append(f"{folder}/{name}")
         os.makedirs(self._root + ABSENT, exist_ok=True)
         for name in self._absent:
@@ -39,7 +41,8 @@ class Mirror:
         # So that a scratch folder has the same path inside as outside.
         os.makedirs(os.path.dirname(self._root + self._root), exist_ok=True)
         with contextlib.suppress(FileExistsError):
-            os.symlink("/", self._root + self._root)
+            # A relative link, since an old gVisor drops what follows a link to "/".
+            os.symlink(os.path.relpath("/", os.path.dirname(self._root)), self._root + self._root)
         small = [each for each in config["readable"] if not os.path.isdir(each)]
         self._copy([os.devnull, *small, *config["named"]])
         self._has_shared_data = False

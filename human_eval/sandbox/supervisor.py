@@ -242,7 +242,9 @@ class Supervisor:
                 raise KilledError(exit_code, max(child.peak_memory for child in self._children))
             exceeded = "time" if self._expired and said.peer_exited else None
         cpu = sum(child.cpu for child in self._children)
-        seconds = max(cpu, self._clock.used if self._clock else 0.0)
+        seconds = self._clock.used if self._clock else 0.0
+        if isinstance(self._clock, Clock) or seconds < 5 * _TICK:
+            seconds = max(cpu, seconds)  # not for the other clock, which counts some of it less
         stderr = b"" if program.stderr is program.stdout else bytes(program.stderr.data)
         stdout, line = bytes(program.stdout.data), program.messages.endless_line
         share = max(self._longest, seconds - self._restarted_at) / self._limits.seconds

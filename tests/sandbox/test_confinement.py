@@ -13,6 +13,8 @@ import pytest
 from helpers import (
     PROBLEM,
     RIGHT,
+    STDIN,
+    backend_of,
     cli,
     command,
     first,
@@ -25,6 +27,7 @@ from helpers import (
 from human_eval import Evaluator, HarnessError
 from human_eval.backends import local
 from human_eval.sandbox.inside import seccomp, syscalls
+from human_eval.sandbox.spec import UNPROTECTED
 
 pytestmark = [linux_only, pytest.mark.usefixtures("confined")]
 
@@ -114,9 +117,9 @@ def test_another_calling_convention_ends_the_sample(confined):
 
 def test_both_machines_filters_build_from_tables_without_a_repeated_number():
     for machine in syscalls.MACHINES:
-        numbers = syscalls.numbers(syscalls.ALLOWED + syscalls.SPECIAL, machine)
+        numbers = syscalls.numbers(syscalls.ALLOWED + syscalls.SPECIAL + syscalls.OPEN, machine)
         assert len(set(numbers.values())) == len(numbers)
-        assert 0 < len(seccomp.zygote_filter(machine)) // 8 < 4096
+        assert 0 < len(seccomp.zygote_filter(machine, True)) // 8 < 4096
 
 
 def test_the_runs_own_files_and_the_packaged_solutions_cannot_be_read(
@@ -221,12 +224,51 @@ def test_older_landlock_versions_still_protect_files(monkeypatch, canaries, abi)
             )
 
 
+@pytest.fixture(params=["mounts", "chroot"])
+def without_landlock(request, monkeypatch):
+    monkeypatch.setattr(local, "KERNEL", {**UNPROTECTED, "seccomp": True, request.param: True})
+    with Evaluator() as evaluator:
+        if not backend_of(evaluator).host[request.param]:
+            pytest.skip(f"this user cannot use {request.param} here")
+
+
+def test_without_landlock_every_escape_still_fails(without_landlock, canaries):
+    before = os.stat("canary"), sorted(os.listdir())
+    with Evaluator(isolation="kernel") as evaluator:
+        found = evaluator.check_many((PROBLEM, first(canaries + e)) for e in ESCAPES.values())
+        assert {each.details["error"] for each in found} == {"PermissionError", "FileNotFoundError"}
+    assert (os.stat("canary"), sorted(os.listdir())) == before
+
+
+def test_without_landlock_honest_programs_still_work(without_landlock, humaneval):
+    Path("lent").mkdir()
+    Path("lent/notes").write_text("x")
+    codes = [
+        "import pandas, sqlite3, hashlib, lzma; assert pandas.Series([1, 2]).sum() == 3",
+        "import zoneinfo, importlib.metadata as m; zoneinfo.ZoneInfo('UTC'); m.version('numpy')",
+        "import tempfile, os; tempfile.TemporaryFile().write(os.urandom(9)); open(os.devnull, 'w')",
+        f"assert open({os.path.abspath('lent/notes')!r}).read() == 'x'",
+        f"import os; assert not os.path.exists({str(humaneval)!r})",
+    ]
+    with Evaluator(timeout=60, judge="strict", allow_read=["lent", humaneval.parent]) as evaluator:
+        assert {evaluator.check(PROBLEM, first(code)).result for code in codes} == {"passed"}
+        assert evaluator.check(STDIN, "print(sum(map(int, open('/dev/stdin').read().split())))")
+        write = first(f"open({os.path.abspath('lent/notes')!r}, 'w')")
+        assert evaluator.check(PROBLEM, write).kind == "exception"
+
+
+def test_musls_raise_works(confined):
+    number = syscalls.numbers(syscalls.SPECIAL, os.uname().machine)["tkill"]
+    code = f"import ctypes, os; assert not ctypes.CDLL(None).syscall({number}, os.getpid(), 28)"
+    assert confined.check(PROBLEM, first(code)).passed
+
+
 def test_a_weaker_host_gets_one_warning_or_a_refusal(monkeypatch, caplog):
-    monkeypatch.setitem(local.KERNEL, "landlock", 0)
+    monkeypatch.setattr(local, "KERNEL", {**UNPROTECTED, "seccomp": True})
     for _ in range(2):
         with Evaluator() as evaluator:
             assert evaluator.check(PROBLEM, RIGHT).passed
-    assert caplog.text.count("lacks landlock") == 1
+    assert caplog.text.count("lacks any way to protect files") == 1
     with pytest.raises(HarnessError, match='`isolation="kernel"` cannot run'):
         Evaluator(isolation="kernel").check(PROBLEM, RIGHT)
 

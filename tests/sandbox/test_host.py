@@ -101,7 +101,7 @@ def test_a_low_limit_on_open_files_is_an_error(problems):
 
 
 @root_only
-def test_a_library_that_confinement_cannot_read_stops_the_run_at_its_start(problems, confined):
+def test_a_library_that_confinement_cannot_read_is_copied_or_stops_the_run(problems, confined):
     if not shutil.which("setpriv"):
         pytest.skip("needs setpriv")
     Path("site-packages/mine").mkdir(0o700, parents=True)
@@ -109,8 +109,11 @@ def test_a_library_that_confinement_cannot_read_stops_the_run_at_its_start(probl
     as_in_docker = "setpriv", "--bounding-set=-dac_read_search"
     environment = {**os.environ, "PYTHONPATH": os.path.abspath("site-packages")}
     samples = write_samples(*[first("import mine.part")] * 3)
-    done = command(*as_in_docker, *CLASSIC, samples, "-p", problems, env=environment, status=1)
-    assert "a confined process cannot read" in done.stderr and "Running" not in done.stdout
+    Path("site-packages/mine/part.py").touch()
+    words = *CLASSIC, samples, "-p", problems
+    assert "'pass@1': 1.0" in command(*as_in_docker, *words, env=environment).stdout
+    done = command("setpriv", as_in_docker[1] + ",-setuid", *words, env=environment, status=1)
+    assert "a confined process cannot use" in done.stderr and "Running" not in done.stdout
 
 
 @pytest.fixture
@@ -140,6 +143,28 @@ def test_in_a_small_container_a_greedy_sample_fails_alone(problems, container, g
         "passed",
     ]
     assert "1 of 3 samples ran out of memory on this host" in done.stderr
+
+
+def test_samples_that_only_fit_one_at_a_time_all_pass(problems, container):
+    large = first("import time; x = b'x' * (220 << 20); time.sleep(0.3)")
+    words = write_samples(*[large] * 6), "-p", problems, "--timeout=60", "--dedupe=False", "-n", 6
+    assert "'pass@1': 1.0" in command(*container, *CLASSIC, *words).stdout
+
+
+def test_workers_follow_the_containers_cpu_quota():
+    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
+    folder = Path(f"/sys/fs/cgroup/cpu{own.get('cpu')}/human-eval-{os.getpid()}")
+    try:
+        folder.mkdir()
+    except OSError:
+        pytest.skip("needs a version 1 CPU control group that can be written")
+    try:
+        (folder / "cpu.cfs_quota_us").write_text("50000")
+        code = "from human_eval.sandbox.host import *; print(usable_cores())"
+        inside = "sh", "-c", f'echo $$ > {folder}/cgroup.procs && exec "$@"', "sh"
+        assert command(*inside, sys.executable, "-c", code).stdout == "1\n"
+    finally:
+        folder.rmdir()
 
 
 def test_the_sample_after_a_fault_finds_an_empty_folder():

@@ -1,6 +1,7 @@
 """Without Landlock: a mount namespace whose root shows only what a program may read."""
 
 import os
+import posix  # the guard has taken some of its calls from `os`
 
 from . import paths
 from .kernel import checked, libc, word
@@ -33,6 +34,8 @@ def enter(scratch: str, readable: list[str], hidden: list[str], is_open: bool) -
     os.makedirs(root, exist_ok=True)
     _mount("none", root, 0, b"tmpfs")
     readable = [*readable, os.devnull]
+    if is_open and _has_own_proc(root):
+        readable = [path for path in readable if not paths.within(path, "/proc")]
     for path, kind in paths.pieces(readable, [*hidden, os.path.dirname(scratch)]):
         if kind == "link":
             paths.copy_link(path, root)
@@ -43,24 +46,25 @@ def enter(scratch: str, readable: list[str], hidden: list[str], is_open: bool) -
     writable = {scratch: root + scratch}
     if is_open:
         writable[scratch + ".shm"] = root + "/dev/shm"
-        os.makedirs(root + "/proc", exist_ok=True)
         for name, number in _STREAMS.items():
             os.symlink("/proc/self/fd" + number, f"{root}/dev/{name}")
-        # A container that masks part of its own /proc refuses this, and most programs do without.
-        libc.mount(
-            b"proc",
-            os.fsencode(root + "/proc"),
-            b"proc",
-            word(_NO_SETUID_DEVICES_OR_PROGRAMS),
-            None,
-        )
     for source, target in writable.items():
         _bind(source, target)
     for point in _mount_points():
         if paths.within(point, root) and point not in writable.values() and os.path.exists(point):
             _make_read_only(point)
-    os.chroot(root)
-    os.chdir(scratch)
+    posix.chroot(root)
+    posix.chdir(scratch)
+
+
+def _has_own_proc(root: str) -> bool:
+    """A container that masks part of its own /proc refuses one, and most programs do without."""
+    os.mkdir(root + "/proc")
+    try:
+        _mount("proc", root + "/proc", _NO_SETUID_DEVICES_OR_PROGRAMS, b"proc")
+    except OSError:
+        return False
+    return True
 
 
 def _mount(source: str, target: str, flags: int, kind: bytes = b"") -> None:
