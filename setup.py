@@ -41,6 +41,7 @@ EXTRAS = {
     "livecodebench": ["huggingface_hub"],
     "parquet": ["pyarrow"],
     "inspect": ["zstandard"],
+    "pytest": ["pytest>=8.0"],
     "boxer": ["boxer-sdk"],
     "ray": ["ray"],
     "genlm": ["genlm-control; python_version >= '3.11'"],

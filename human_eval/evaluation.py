@@ -13,10 +13,11 @@ from .benchmarks.samples import SampleFile
 from .data import read_problems, stream_jsonl, write_jsonl  # noqa: F401 - as in the reference
 from .engine.engine import Engine
 from .errors import InputError, UsageError
+from .estimator import chance_of_a_pass
 from .execution import check_correctness  # noqa: F401 - as in the reference
 from .inputs.in_memory import Source, as_file
 from .inputs.records import PathLike
-from .runs.estimator import chance_of_a_pass
+from .runs import references
 from .runs.judged import JudgedSamples, run_controls
 from .runs.outputs import Outputs
 from .settings import DEFAULT_K, Settings, k_values, switch
@@ -81,6 +82,7 @@ def evaluate_functional_correctness(
         print("Reading samples...")
         samples = SampleFile(as_file(sample_file), benchmark, chosen.judging, key, partial)
         stack.enter_context(closing(samples)).require_every_task(partial)
+        samples.leave_out(references.unusable(benchmark, chosen, samples.counts, partial))
         outputs = Outputs(stack, samples, chosen, output, out_dir, overwrite, harness_url, model)
 
         # The engine's pool of threads takes the jobs to workers, which fork once for each sample.
@@ -99,4 +101,4 @@ def evaluate_functional_correctness(
         outputs.finish(judged, judged.scores([*DEFAULT_K, *ks]), host)
 
     judged.note_findings(misbehaving, "`extract=True`", [] if k is None else ks)
-    return judged.scores(ks)
+    return {**judged.scores(ks), **judged.base_scores(ks)}

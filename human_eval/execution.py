@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Union
 
 from .engine.engine import Engine
 from .sandbox.host import usable_cores
@@ -17,7 +17,7 @@ from .sandbox.in_process import (
     time_limit,
 )
 from .sandbox.inside.guard import TimeoutException, WriteOnlyStringIO
-from .settings import JUDGE_NAMES, JudgingSettings, Settings, choice, number
+from .settings import JudgingSettings, Settings, number
 
 __all__ = [
     "TimeoutException",
@@ -32,7 +32,8 @@ __all__ = [
     "unsafe_execute",
 ]
 
-_engines: dict[str, Engine] = {}  # by judge. A worker starts only when all the others are busy.
+Paths = Union[str, os.PathLike[str], Iterable[Union[str, os.PathLike[str]]]]
+_engines: dict[object, Engine] = {}  # by settings. A worker starts only when the others are busy.
 
 
 def check_correctness(
@@ -42,21 +43,30 @@ def check_correctness(
     completion_id: int | None = None,
     *,
     judge: str = JudgingSettings.judge,
+    allow_read: Paths = (),
+    copy: Paths = (),
 ) -> dict[str, Any]:
     """Judge `completion` in a confined process of its own.
 
     Raises InputError for a malformed problem, and HarnessError if no verdict can be reached.
     """
     seconds = number("timeout", timeout, 1e-6, 1e6, "seconds above 0")
-    if (judge := choice("judge", judge, JUDGE_NAMES)) not in _engines:
-        settings = Settings.of({"judge": judge, "n_workers": max(32, 2 * usable_cores())})
-        _engines.setdefault(judge, Engine(settings))
+    settings = Settings.of({"judge": judge, "allow_read": allow_read, "copy": copy})
+    if (
+        key := (settings.judging.judge, settings.host.allow_read, settings.host.copy)
+    ) not in _engines:
+        settings.host.n_workers = max(32, 2 * usable_cores())
+        _engines.setdefault(key, Engine(settings))
     # As in the reference, the row's `test` is the test, even beside EvalPlus's inputs.
-    row = {key: value for key, value in problem.items() if key != "plus_input"}
-    job, vet = _engines[judge].answer(row, completion, refuse=False)  # the program and its tests
+    row = {
+        name: value
+        for name, value in problem.items()
+        if name != "plus_input" or "test" not in problem
+    }
+    job, vet = _engines[key].answer(row, completion, refuse=False)  # the program and its tests
     if job is not None:
         job = job._replace(timeout=seconds)
-    verdict = vet(_engines[judge].check(job))  # a worker forks a process for it
+    verdict = vet(_engines[key].check(job))  # a worker forks a process for it
     return {
         "task_id": problem["task_id"] if "task_id" in problem else problem.get("question_id"),
         "passed": verdict.passed,

@@ -78,13 +78,20 @@ class HostSettings:
     ray_address: str | None = None
     boxer_url: str = "http://localhost:8080"
     boxer_image: str = "python:3.12-slim"
+    copy: tuple[str, ...] = ()
+    python: str | None = None
 
     def __post_init__(self) -> None:
         if self.n_workers is not None:
             self.n_workers = whole("n_workers", self.n_workers)
         self.isolation = choice("isolation", self.isolation, ("auto", "kernel", "guard"))
         self.backend = choice("backend", self.backend, tuple(BACKENDS))
-        self.allow_read = tuple(map(_existing, several(self.allow_read, os.pathsep)))
+        self.allow_read = tuple(map(os.path.realpath, _existing("allow_read", self.allow_read)))
+        self.copy = _existing("copy", self.copy)
+        if len({os.path.basename(path) for path in self.copy}) < len(self.copy):
+            raise _refuse("copy", self.copy, "paths with different names")
+        if self.python is not None:
+            self.python = _python(os.path.expanduser(self.python))
         for name in ("ray_address", "boxer_url", "boxer_image"):
             backend = name.partition("_")[0]
             if getattr(self, name) != getattr(HostSettings, name) and self.backend != backend:
@@ -171,11 +178,26 @@ def several(value: Any, separator: str) -> list[Any]:
     return list(value or ())
 
 
-def _existing(path: str) -> str:
-    real = os.path.realpath(os.path.expanduser(path))
-    if not os.path.exists(real):
-        raise _refuse("allow_read", path, "a path that exists")
-    return real
+def _existing(name: str, value: Any) -> tuple[str, ...]:
+    paths = [os.path.abspath(os.path.expanduser(path)) for path in several(value, os.pathsep)]
+    for path in paths:
+        if not os.path.exists(path):
+            raise _refuse(name, path, "a path that exists")
+    return tuple(paths)
+
+
+def _python(given: str) -> str:
+    """Not its real path, which would leave its virtual environment."""
+    import shutil
+
+    for path in (
+        given,
+        os.path.join(given, "bin", "python"),
+        os.path.join(given, "Scripts", "python"),
+    ):
+        if found := shutil.which(path):
+            return os.path.abspath(found)
+    raise _refuse("python", given, "a Python program, or its environment's folder")
 
 
 def _date(name: str, value: object) -> str | None:

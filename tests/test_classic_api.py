@@ -1,5 +1,6 @@
 import gzip
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -97,7 +98,9 @@ def test_check_correctness_returns_exactly_the_references_keys():
         (first("import urllib, concurrent; urllib.parse, concurrent.futures"), "passed"),
         (first("import signal; signal.raise_signal(signal.SIGINT)"), "failed: "),
         (first("import os, pwd; assert pwd.getpwuid(os.getuid()).pw_name"), "passed"),
-        (first("x: undefined = 1"), "failed: name 'undefined' is not defined"),
+        (first("x: undefined = 1"), "failed: name 'undefined' is not defined")
+        if sys.version_info < (3, 14)
+        else (first("x: undefined = 1"), "passed"),
         (
             first("import threading, time; threading.Thread(target=time.sleep, args=[99]).start()"),
             "passed",

@@ -6,7 +6,7 @@ import re
 import sys
 
 import pytest
-from helpers import SAME_PYTHON, cli, contest_row, read_json, read_rows, write_rows
+from helpers import SAME_PYTHON, contest_row, read_json, read_rows, write_rows
 
 from human_eval import Evaluator, extract_code
 from human_eval.backends import local
@@ -101,8 +101,9 @@ def test_bigcodes_file(public_sets):
 
 @full
 @pytest.mark.parametrize("name", ["gpt4omini_n1", "davinci002_n1"])
-def test_humaneval_plus(public_sets, caplog, name):
-    rows = score(public_sets / f"samples/{name}.jsonl.gz", benchmark="humaneval+", timeout=20)
+def test_humaneval_pluss_converted_file(public_sets, caplog, name):
+    converted = public_sets / "problems/HumanEvalPlus-OriginFmt.jsonl.gz"
+    rows = score(public_sets / f"samples/{name}.jsonl.gz", problem_file=converted, timeout=20)
     # Both answers to task 39 need 12 s or more of the 20, so a slow core times them out.
     late = [row for row in rows if (row["task_id"], row["result"]) == ("HumanEval/39", "timed out")]
     assert [row for row in rows if row["passed"] != row["expected_plus"] and row not in late] == []
@@ -110,29 +111,75 @@ def test_humaneval_plus(public_sets, caplog, name):
 
 
 @pytest.mark.parametrize(
-    ("chosen", "tasks", "faulty"),
+    ("chosen", "tasks"),
     [
-        ("mbpp", 500, set()),
-        ("humaneval-x-python.jsonl", 164, set()),
-        pytest.param("mbpp.jsonl", 974, set(), marks=full),
-        pytest.param("humaneval+", 164, {"HumanEval/32"}, marks=full),
-        pytest.param("mbpp+", 378, {"599"}, marks=full),
+        ("mbpp", 500),
+        ("humaneval-x-python.jsonl", 164),
+        pytest.param("mbpp.jsonl", 974, marks=full),
+        pytest.param("humaneval+", 164, marks=full),
+        pytest.param("mbpp+", 378, marks=full),
     ],
 )
-def test_each_sets_own_solutions_pass(public_sets, chosen, tasks, faulty):
+def test_each_sets_own_solutions_pass(public_sets, chosen, tasks):
     is_file = chosen.endswith(".jsonl")
     settings = (
         {"problem_file": public_sets / "problems" / chosen} if is_file else {"benchmark": chosen}
     )
     benchmark, complaints = misbehaving(**settings)
     assert len(benchmark.tasks) == tasks
-    # docs/benchmarks.md says what is wrong with these. 599 passes on a fast core.
-    assert {key for key, complaint in complaints if "own solution" in complaint} <= faulty
+    assert {key for key, complaint in complaints if "own solution" in complaint} == set()
 
 
-def test_evalpluss_native_file_is_refused(public_sets):
-    done = cli("check-problems", public_sets / "problems/HumanEvalPlus.jsonl.gz", status=1)
-    assert "OriginFmt" in done.stderr
+@full
+@pytest.mark.parametrize(
+    ("name", "benchmark"), [("humaneval_three_models", "humaneval+"), ("mbpp_phi2", "mbpp+")]
+)
+def test_evalpluss_two_statuses(public_sets, name, benchmark):
+    rows = score(public_sets / f"evalplus/{name}.jsonl.gz", benchmark=benchmark)
+    differing = [
+        row
+        for row in rows
+        if any(row[f"{x}_status"] != row[f"expected_{x}"] for x in ("base", "plus"))
+    ]
+    assert [row for row in differing if row["result"] != "timed out"] == [] and len(differing) < 4
+
+
+@pytest.mark.parametrize(
+    ("mode", "published"), [("input", (35.95, 44.9911)), ("output", (34.2125, 40.2867))]
+)
+def test_cruxevals_verdicts_and_scores(corpus, mode, published):
+    rows = [
+        x
+        for x in stream_jsonl(corpus / "suites/cruxeval-samples-codellama-7b.jsonl.gz")
+        if x["mode"] == mode
+    ]
+    samples = write_rows("s", [{row["id"]: row["generations"] for row in rows}])
+    score(
+        samples,
+        benchmark=f"cruxeval-{mode}",
+        problem_file=corpus / "suites/cruxeval.jsonl.gz",
+        out_dir="run",
+    )
+    found = read_json("run/eval_results.json")
+    assert found["raw_scored_generations"] == {row["id"]: row["scored"] for row in rows}
+    assert (found["pass_at_1"], found["pass_at_5"]) == pytest.approx(published, abs=1e-4)
+    assert read_json("run/summary.json")["benchmark"] == f"cruxeval-{mode}"
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "RandomSpanInfillingLight",
+        *(
+            pytest.param(f"{x}Infilling", marks=full)
+            for x in ("SingleLine", "MultiLine", "RandomSpan")
+        ),
+    ],
+)
+def test_each_infilling_sets_own_solutions_pass(corpus, kind):
+    path = corpus / f"suites/HumanEval-{kind}.jsonl.gz"
+    rows = score(path, problem_file=path, completion_key="canonical_solution")
+    assert all(row["passed"] and row["problem_set"].startswith("infilling-") for row in rows)
 
 
 def test_nine_in_ten_wrong_answers_are_explained_with_both_values(public_sets):

@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import pickle
+import re
 import shutil
 
 import pytest
@@ -60,7 +61,11 @@ def surface():
 
 
 def test_the_public_names_signatures_and_flags(humaneval):
-    assert sorted(surface()) == (FIXTURES / "surface.txt").read_text().splitlines()
+    now, pinned = set(surface()), set((FIXTURES / "surface.txt").read_text().splitlines())
+    assert now <= pinned
+    for line in pinned - now:  # it has gained keywords, each with a default
+        more = re.escape(line.removesuffix(")")) + r"(, \*)?(, \w+=[^,]+)+\)"
+        assert any(re.fullmatch(more, each) for each in now), line
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ import sys
 import sysconfig
 
 from .. import judges, sandbox
+from ..errors import UsageError
 from ..inputs import datasets
+from ..sandbox import launch
 from ..sandbox.inside.paths import within
 from ..sandbox.spec import UNPROTECTED, SandboxConfig
 from ..settings import HostSettings
@@ -20,6 +22,16 @@ _PROGRAMS = (
     "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/libexec /usr/share /usr/local/share "
     "/usr/include /usr/local/include /etc/fonts /etc/os-release /etc/nsswitch.conf"
 ).split()
+# Only this package is taken from our own environment, and none of its neighbours.
+_ASK = """
+import importlib.util, json, sys
+home = sys.argv[1] + "/human_eval"
+spec = importlib.util.spec_from_file_location("human_eval", home + "/__init__.py")
+spec.loader.exec_module(sys.modules.setdefault("human_eval", importlib.util.module_from_spec(spec)))
+from human_eval.backends.access import HostSettings, sandbox_config
+settings, hidden = json.loads(sys.argv[2])
+print(json.dumps(sandbox_config(HostSettings(**settings), hidden)))
+"""
 
 
 def _is_library(entry: str) -> bool:
@@ -61,6 +73,8 @@ def _user() -> tuple[object, ...]:
 
 def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
     """What samples may read. The caller sets the rest: this has no fork and no confinement."""
+    if settings.python is not None:
+        return _as_seen_by(settings.python, settings, hidden)
     entries = [os.path.realpath(each) for each in sys.path if os.path.isabs(each)]
     libraries = [entry for entry in entries if _is_library(entry)]
     linked = [
@@ -76,7 +90,7 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
     def without_own(paths: list[str]) -> list[str]:
         return [each for each in paths if not any(within(o, os.path.realpath(each)) for o in own)]
 
-    named = [*sandbox.__path__, *judges.__path__, *settings.allow_read]
+    named = [*map(os.path.abspath, [*sandbox.__path__, *judges.__path__]), *settings.allow_read]
     readable = [*libraries, *_SYSTEM, *without_own(candidates), *named]
     parts = "bin", "share", "pyvenv.cfg"
     programs = [
@@ -99,6 +113,7 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
             for name in ("data", datasets.PACKAGED.name)
         ),
     ]
+    solutions.append(str(datasets.cache() / "expected"))
     present = [path for path in solutions if os.path.isdir(os.path.dirname(path))]
     opened = [e for e in entries if any(within(e, path) for path in settings.allow_read)]
     return {
@@ -115,6 +130,26 @@ def sandbox_config(settings: HostSettings, hidden: list[str]) -> SandboxConfig:
         "user": _user(),
         "readable": sorted(set(readable)),
         "named": named,
+        "copies": list(settings.copy),
         "programs": [*without_own([*_PROGRAMS, *programs]), sys.executable],
         "hidden": sorted(map(os.path.realpath, [*hidden, *present])),
     }
+
+
+def _as_seen_by(python: str, settings: HostSettings, hidden: list[str]) -> SandboxConfig:
+    import json
+    import subprocess
+
+    given = json.dumps([{**vars(settings), "python": None}, hidden])
+    command = [python, "-I", "-c", _ASK, launch.PACKAGE_PARENT, given]
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False
+        )
+        config: SandboxConfig = json.loads(done.stdout.strip().rpartition("\n")[2])
+    except (OSError, ValueError):
+        raise UsageError(
+            f"`python` must be Python 3.9 or later, and {python} did not run as one"
+        ) from None
+    config["user"] = tuple(config["user"])
+    return config

@@ -29,7 +29,14 @@ from .protocol import JobEncoder, decode_result
 
 FIRST_WAIT = 0.25  # seconds before a retry; it doubles each time
 _PART = 8 << 20  # under the server's default upload cap of 10 MiB
-_WORKER_FILES = "__init__.py", "tables.py", "backends/*.py", "sandbox/**/*.py", "judges/**/*.py"
+_WORKER_FILES = (
+    "__init__.py",
+    "errors.py",
+    "tables.py",
+    "backends/*.py",
+    "sandbox/**/*.py",
+    "judges/**/*.py",
+)
 _START = (
     "import sys; sys.path[0] = sys.argv[1]; from human_eval.backends.container import main; "
     "main(sys.argv[2], sys.argv[3:])"
@@ -56,6 +63,8 @@ class BoxerBackend(Backend):
                 "a container is too slow to time a solution in",
             ),
             (host.allow_read, "allow_read", "put the files in the `boxer_image` instead"),
+            (host.copy, "copy", "put the files in the `boxer_image` instead"),
+            (host.python, "python", "choose a `boxer_image` instead"),
             (host.isolation != "auto", "isolation", "the container is the isolation"),
         ):
             if given:
@@ -76,6 +85,11 @@ class BoxerBackend(Backend):
         self.host["container"] = host.boxer_image
 
     def admit(self, tests: Tests) -> None:
+        if tests.kind == "evalplus":
+            raise UsageError(
+                "each container would compute EvalPlus's expected values anew. Use another "
+                "`backend`, or the OriginFmt file as `problem_file`"
+            )
         if lacking := set(tests.imports) & set(self._missing):
             raise UsageError(
                 f"the tests of {tests.origin} import {min(lacking)}, which the container's image "

@@ -2,9 +2,12 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 
 from .. import judges, sandbox
-from ..sandbox import host
+from ..errors import UsageError
+from ..sandbox import host, limits, scratch
+from ..sandbox.spec import SandboxError
 
 
 def digest_of(import_path: list[str], memory_limit: int) -> str:
@@ -24,3 +27,18 @@ def digest_of(import_path: list[str], memory_limit: int) -> str:
                 with open(os.path.join(folder, name), "rb") as file:
                     found.update(file.read())
     return found.hexdigest()[:32]
+
+
+def digest_of_copies(paths: Sequence[str], hidden: Sequence[str] = ()) -> str:
+    """Of the names and contents that `copy` gives each sample. Raises UsageError for too much."""
+    found, size = hashlib.sha256(), 0
+    try:
+        for target, source in scratch.copies(paths, [os.path.realpath(each) for each in hidden]):
+            if os.path.isfile(source):
+                if (size := size + os.path.getsize(source)) > limits.SCRATCH_BYTES // 2:
+                    raise SandboxError("`copy` names over 128 MiB. Use `allow_read` for so much")
+                with open(source, "rb") as file:
+                    found.update(os.fsencode(target) + hashlib.sha256(file.read()).digest())
+    except (SandboxError, OSError) as error:
+        raise UsageError(str(error)) from None
+    return found.hexdigest() if paths else ""

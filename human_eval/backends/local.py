@@ -37,7 +37,7 @@ _workers: weakref.WeakSet[WorkerProcess] = weakref.WeakSet()
 class WorkerProcess:
     """One process of `worker.py`. Its methods raise EOFError or OSError once it is gone."""
 
-    def __init__(self) -> None:
+    def __init__(self, python: str | None) -> None:
         self.root = os.path.join(
             os.path.realpath(tempfile.gettempdir()), "human-eval-" + os.urandom(8).hex()
         )
@@ -46,7 +46,7 @@ class WorkerProcess:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         # In a session of its own: Ctrl-C is for the caller, and no sample gets the terminal.
         self.process: Any = subprocess.Popen(
-            launch.command("human_eval.backends.worker"),
+            launch.command("human_eval.backends.worker", python),
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -116,6 +116,7 @@ class LocalBackend(Backend):
         """`name` is for warnings about the host. With none, the caller checks the isolation."""
         super().__init__(settings, settings.host.n_workers or max(4, usable_cores()))
         self._config = access.sandbox_config(settings.host, hidden)
+        copied = environment.digest_of_copies(settings.host.copy, hidden)
         self._config["fork"] = CAN_FORK
         if settings.host.isolation != "guard":
             self._config["allowed"] = KERNEL
@@ -124,11 +125,13 @@ class LocalBackend(Backend):
         self._gate = MemoryGate()
         self.workers: set[WorkerProcess] = set()
         # The second worker's interpreter starts up beside the first's.
-        self._unstarted = [WorkerProcess() for _ in range(min(self.capacity, 2))]
+        self._unstarted = [
+            WorkerProcess(self.settings.host.python) for _ in range(min(self.capacity, 2))
+        ]
         self._idle: list[WorkerProcess] = []
         digest = environment.digest_of(self._config["import_path"], settings.judging.memory_limit)
         first, self.host = self._start_worker()
-        self.host["environment"] = digest
+        self.host["environment"] = digest + copied
         self._config["expected"] = cast(
             Protections, {key: self.host.get(key) for key in UNPROTECTED}
         )
@@ -138,7 +141,7 @@ class LocalBackend(Backend):
 
     def _start_worker(self) -> tuple[WorkerProcess, Host]:
         for _ in range(ATTEMPTS):
-            worker = _popped(self._unstarted) or WorkerProcess()
+            worker = _popped(self._unstarted) or WorkerProcess(self.settings.host.python)
             self.workers.add(worker)
             try:
                 return worker, worker.start(self._config)

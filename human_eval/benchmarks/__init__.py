@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -12,7 +15,7 @@ from ..inputs.records import PathLike, line_error
 from ..inputs.rows import read_problem_rows, read_rows
 from ..settings import Keywords, Settings, TaskSettings, choice, several
 from ..tables import resolve
-from .task import Benchmark, Published, Task
+from .task import Benchmark, NativeResults, Published, Task
 
 
 class Family(NamedTuple):
@@ -30,10 +33,34 @@ def _was_converted(row: Mapping[str, Any]) -> bool:
     return "entry_point" in row and "def check(" in str(row.get("test"))
 
 
+def _has_no_suite(row: Mapping[str, Any]) -> bool:
+    test, prompt = row["test"], str(row.get("prompt"))
+    is_helper = re.search(r"^def check\(", prompt, re.MULTILINE)
+    return not isinstance(test, str) or bool(is_helper or _CHECK.search(test))
+
+
+def _lacks(*keys: str) -> Callable[[Mapping[str, Any]], bool]:
+    return lambda row: not all(isinstance(row.get(key), str) for key in keys)
+
+
+_CHECK = re.compile(r"^(?:(?:async )?def check\(|check ?[=(]|from \S+ import .*\bcheck\b)", re.M)
+_INFILLING = "single-line", "multi-line", "random-span", "random-span-light"
 # A row belongs to the first family whose key it has.
 FAMILIES = [
-    Family("test_list", "mbpp:MbppTask", ("mbpp", "mbpp+"), unless=_was_converted),
-    Family("test", "humaneval:HumanEvalTask", ("humaneval", "humaneval+")),
+    Family("plus_input", "evalplus:PlusTask", ("humaneval+", "mbpp+")),
+    Family(
+        "complete_prompt", "bigcodebench:BigCodeBenchTask", ("bigcodebench", "bigcodebench-hard")
+    ),
+    Family(
+        "suffix",
+        "infilling:InfillingTask",
+        tuple(f"infilling-{kind}" for kind in _INFILLING),
+        _lacks("suffix", "prompt", "test", "entry_point"),
+    ),
+    Family("test_list", "mbpp:MbppTask", ("mbpp",), unless=_was_converted),
+    Family("test", "suites:SuiteTask", unless=_has_no_suite),
+    Family("test", "humaneval:HumanEvalTask", ("humaneval",)),
+    Family("test_code", "suites:SuiteTask"),
     Family("test_case_list", "humaneval:HumanEvalTask"),
     Family(
         "public_test_cases",
@@ -41,7 +68,16 @@ FAMILIES = [
         ("livecodebench",),
         loader="livecodebench.releases:load",
     ),
+    Family(
+        "output",
+        "cruxeval:CruxTask",
+        ("cruxeval-input", "cruxeval-output"),
+        _lacks("code", "input"),
+    ),
 ]
+TEST_KEYS = " or ".join(
+    map(repr, dict.fromkeys(each.key for each in FAMILIES if "test" in each.key))
+)
 NAMES = tuple(sorted(name for family in FAMILIES for name in family.names))
 DEFAULT = "humaneval"
 _FILTERS = "release", "start_date", "end_date", "difficulty"
@@ -59,19 +95,14 @@ def task_class(family: Family) -> type[Task]:
     return found
 
 
-def task_of(row: Mapping[str, Any]) -> Task:
+def task_of(row: Mapping[str, Any], name: str | None = None) -> Task:
     """The task that a row of any benchmark describes. Raises InputError."""
-    if "plus_input" in row:
-        raise InputError(
-            "this is EvalPlus's native format, whose 'test' holds only the base tests. Use "
-            '`benchmark="humaneval+"` or "mbpp+", or the release\'s OriginFmt file'
-        )
     if (family := family_of(row)) is None:
         raise InputError(
-            f"the problem has no tests under {' or '.join(repr(each.key) for each in FAMILIES)}. "
+            f"the problem has no tests under {TEST_KEYS}. "
             f"Its keys are: {first_few(list(row), 8)}. See docs/benchmarks.md"
         )
-    return task_class(family)(row)
+    return task_class(family).of_set(row, name)
 
 
 class TaskCache:
@@ -79,7 +110,8 @@ class TaskCache:
 
     _MOST = 64 << 20  # characters
 
-    def __init__(self) -> None:
+    def __init__(self, name: str | None) -> None:
+        self._name = name
         self._tasks: dict[object, Task] = {}
         self._size = 0
 
@@ -90,7 +122,7 @@ class TaskCache:
             if self._size > self._MOST:
                 self._tasks, self._size = {}, 0
             try:
-                task = self._tasks[key] = task_of(row)
+                task = self._tasks[key] = task_of(row, self._name)
             except InputError as error:
                 task_id = row.get("task_id", row.get("question_id"))
                 raise error if task_id is None else InputError(f"task {task_id}: {error}") from None
@@ -137,33 +169,60 @@ def load(settings: Settings) -> Benchmark:
             '`release`, `start_date`, `end_date` and `difficulty` need `benchmark="livecodebench"`'
         )
     else:
-        benchmark = _load_rows(path or datasets.obtain(name or DEFAULT), by_name=path is None)
+        benchmark = _load_rows(
+            path or datasets.obtain(name or DEFAULT), name if path else name or DEFAULT
+        )
     if not benchmark.tasks:
         raise InputError(f"{path}: the file holds no problems")
     if name not in (None, benchmark.name.removesuffix("-custom")):
-        raise UsageError(f"{path} is not the published {name}. Leave out `benchmark` to use it")
+        raise UsageError(f"{path} does not have {name}'s shape. Leave out `benchmark` to use it")
     if settings.judging.timeout == "auto":
         next(iter(benchmark.tasks.values())).require_solutions()
     return benchmark
 
 
-def _load_rows(path: PathLike, by_name: bool) -> Benchmark:
+def _load_rows(path: PathLike, chosen: str | None) -> Benchmark:
+    """The file, read as the benchmark `chosen`, or else as what it turns out to be."""
     tasks: dict[str, Task] = {}
-    sha256, known = datasets.sha256_of(path), Published()
-    name = next((n for n, source in datasets.SOURCES.items() if source.sha256 == sha256), "custom")
-    for line, row in read_problem_rows(path):
+    sha256, of_rows, families = datasets.sha256_of(path), hashlib.sha256(), []
+    for line, row in read_problem_rows(path, needs_ids=False):
         try:
-            task = tasks[str(row["task_id"])] = task_of(row)
+            tasks[str(row["task_id"])] = task_of(row, chosen)
         except InputError as error:
             raise line_error(path, line, str(error)) from None
-        if task.caveat and name == "custom":
-            note_once(task.caveat)
-        known = task.published.get(name, known)
+        family = family_of(row)
+        if family and any(
+            datasets.SOURCES[name].rows_sha256 for name in family.names if name in datasets.SOURCES
+        ):
+            own = {key: row[key] for key in row if key != "task_id" or "id" not in row}
+            text = json.dumps(
+                own, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str
+            )
+            of_rows.update(text.encode("utf-8", "replace") + b"\n")
+        families.append(family)
+    hashes = sha256, of_rows.hexdigest()
+    names = [
+        name
+        for name in datasets.SOURCES
+        if any(x.sha256 in hashes or x.rows_sha256 in hashes for x in datasets.versions(name))
+    ]
+    name = chosen if chosen in names else names[0] if names else "custom"
+    if not names and chosen and all(each and chosen in each.names for each in families):
+        name = f"{chosen}-custom"
+    first = next(iter(tasks.values()), None)
+    known = first.published.get(name.removesuffix("-custom"), Published()) if first else Published()
+    for task in tasks.values():
         task.timeout = known.timeout or task.timeout
+    caveats = [known.caveat] if names else [task.caveat for task in tasks.values()]
+    for caveat in filter(None, caveats):
+        note_once(caveat)
     standard = set(map(str, known.split or tasks))
-    if by_name:
+    if chosen and (names or standard & tasks.keys()):
         tasks = {key: task for key, task in tasks.items() if key in standard}
-    return Benchmark(name, tasks, [str(path)], sha256, standard, known.faults)
+    native = (first and first.native_results) or NativeResults
+    return Benchmark(
+        name, tasks, [str(path)], sha256, standard, known.faults if names else {}, native
+    )
 
 
 def extract_code(reply: str, problem: Mapping[str, Any]) -> str:
@@ -173,5 +232,5 @@ def extract_code(reply: str, problem: Mapping[str, Any]) -> str:
     """
     if not isinstance(problem, Mapping):
         raise InputError(f"{problem!r} is not a problem's row. Pass one from read_problems()")
-    no_tests = {"private_test_cases": ""} if family_of(problem) else {"test": ""}
+    no_tests = {"private_test_cases": ""} if family_of(problem) else {"test": "def check(f): pass"}
     return task_of({**no_tests, **problem}).extract(reply, "official").code

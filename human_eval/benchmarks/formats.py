@@ -138,6 +138,11 @@ def _openai_batch(record: Row, benchmark: Benchmark) -> Iterator[Row]:
         yield {**naming, "completion": text, **_cut_off(choice.get("finish_reason") == "length")}
 
 
+def _by_id(record: Row) -> Iterator[Row]:
+    """CRUXEval's generations: a list of samples under each id."""
+    return ({"task_id": key, "completion": text} for key in record for text in record[key])
+
+
 def _codet(record: Row, benchmark: Benchmark) -> Iterator[Row]:
     """Its rows have no id, and its harness cuts each sample where the function ends."""
     naming = _naming(record)
@@ -154,6 +159,8 @@ FORMATS = [
     Format("an Inspect log", {"eval", "status"}, _inspect_log),
     Format("an Inspect sample", {"id", "epoch", "output"}, _inspect_sample),
     Format("EvalPlus's results", {"eval", "hash"}, _evalplus),
+    Format("BigCodeBench's results", {"eval", "date"}, _evalplus),
+    Format("CRUXEval's results", {"raw_generations"}, lambda x, _: _by_id(x["raw_generations"])),
     Format("OpenAI Batch output", {"custom_id", "response"}, _openai_batch),
     Format("CodeT's samples", {"prompt", "samples"}, _codet),
     Format(
@@ -184,7 +191,8 @@ def rows_in(record: Row, benchmark: Benchmark) -> list[Row] | None:
     """The samples in a record of another tool's, or None if it is none. Raises InputError."""
     found = next((each for each in FORMATS if each.keys <= record.keys()), None)
     if found is None:
-        return None
+        is_by_id = record.keys() & benchmark.tasks and all(type(x) is list for x in record.values())
+        return list(_by_id(record)) if is_by_id else None
     if isinstance(found.rows, str):
         raise InputError(f"this is {found.name}, {found.rows}")
     try:

@@ -17,6 +17,11 @@ from .task import Facts, Task, tests_of
 
 # EvalPlus's tests, wherever a row of them comes from, get long enough for their own solutions.
 _PLUS_MARK, PLUS_TIMEOUT = "def assertion(out, exp, atol)", 30.0
+CONVERTED = (
+    "this is EvalPlus's OriginFmt file, so the score is not EvalPlus's: its tests check no types, "
+    "three of MBPP+'s assert nothing, and no input has a limit of its own. Use "
+    "HumanEvalPlus.jsonl.gz or MbppPlus.jsonl.gz (docs/benchmarks.md)"
+)
 _TOP_LEVEL_NAME = re.compile(r"^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))", re.MULTILINE)
 
 

@@ -9,7 +9,15 @@ from typing import Any
 
 from ..errors import InputError
 from . import shapes
-from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, lines_under, mentions, text_under
+from .functions import (
+    CONVERTED,
+    PLUS_TIMEOUT,
+    FunctionTask,
+    defined_in,
+    lines_under,
+    mentions,
+    text_under,
+)
 from .prompts import Template
 from .task import Published
 
@@ -17,18 +25,26 @@ _CHAT = (
     "Complete this Python function. Reply with the whole function in one fenced code block.\n\n"
     "```python\n{prompt}\n```"
 )
+_REMARKS = {
+    "HumanEval/75": "the prompt says that the number is under 100, and the tests go beyond that",
+    "HumanEval/116": "the prompt's examples contradict its description and its tests",
+}
 _PLUS_FAULTS = {"HumanEval/32": "its published test fails every answer, the canonical one too"}
 
 
 class HumanEvalTask(FunctionTask):
-    published = {"humaneval+": Published(timeout=PLUS_TIMEOUT, faults=_PLUS_FAULTS)}
+    published = {
+        "humaneval": Published(remarks=_REMARKS),
+        "humaneval+": Published(None, PLUS_TIMEOUT, _PLUS_FAULTS, CONVERTED),
+    }
     prompt_is_code = True
+    columns = "prompt test canonical_solution"  # those that are used
     style = "function"
     templates = {
         "chat": Template(None, {style: _CHAT}),
         "completion": Template(None, {style: "{prompt}"}),
     }
-    stop = "\ndef ", "\nclass ", "\nif ", "\nprint", "\n#"
+    stop: tuple[str, ...] = "\ndef ", "\nclass ", "\nif ", "\nprint", "\n#"
 
     def __init__(self, row: Mapping[str, Any]) -> None:
         prompt = text_under(row, "prompt")
@@ -49,6 +65,7 @@ class HumanEvalTask(FunctionTask):
         names = re.findall(r"^\w+", name)
         super().__init__(row.get("task_id", ""), "" if self._prose else prompt, test, names)
         self.fields["prompt"], self._row = prompt, dict(row)
+        self.blocked = shapes.blocked_call(test)
         if isinstance(row.get("canonical_solution"), str):
             self.solution = self.prompt + row["canonical_solution"]
         if not {"test", "entry_point"} <= row.keys() and (reason := self.misreading("")):
@@ -57,7 +74,7 @@ class HumanEvalTask(FunctionTask):
     @functools.cached_property
     def _misreading(self) -> str | None:
         program, defines = f"{self.prompt}\n{self.test}", r"\bcheck\b(?!\()|def check\("
-        found = shapes.ignored_column(self._row, "prompt test canonical_solution", program)
+        found = shapes.ignored_column(self._row, self.columns, program)
         if not found and "test" in self._row and not re.search(defines, program):
             found = "its test defines no `check`. Put its assertions in `def check(candidate):`"
         return found or shapes.void_test(self.test)

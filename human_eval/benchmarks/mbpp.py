@@ -7,7 +7,15 @@ from typing import Any
 
 from ..errors import InputError
 from . import shapes
-from .functions import PLUS_TIMEOUT, FunctionTask, defined_in, lines_under, mentions, text_under
+from .functions import (
+    CONVERTED,
+    PLUS_TIMEOUT,
+    FunctionTask,
+    defined_in,
+    lines_under,
+    mentions,
+    text_under,
+)
 from .prompts import Template
 from .task import Published
 
@@ -23,7 +31,7 @@ class MbppTask(FunctionTask):
     timeout = 20.0
     published = {
         "mbpp": Published(split=range(11, 511)),
-        "mbpp+": Published(timeout=PLUS_TIMEOUT, faults=_PLUS_FAULTS),
+        "mbpp+": Published(None, PLUS_TIMEOUT, _PLUS_FAULTS, CONVERTED),
     }
     templates = {
         "chat": Template(None, {"program": _CHAT}),
@@ -53,6 +61,7 @@ class MbppTask(FunctionTask):
         super().__init__(row.get("task_id", ""), "", test, names)
         if len(str(row.get("challenge_test_list"))) > len("None"):
             self.caveat = "'challenge_test_list' is not run, as MBPP's own harness does not run it"
+        self.blocked = shapes.blocked_call(test)
         self.aliases = (f"mbpp/{self.id}",)
         statement = text_under(row, "text" if "text" in row else "prompt")
         self.fields.update(prompt=statement, tests=examples.strip())

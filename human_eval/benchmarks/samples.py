@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from ..errors import IncompleteError, InputError, UnknownTaskError, first_few, note
 from ..inputs.delimited import listed
 from ..inputs.records import PathLike, Records, Row, line_error
-from ..inputs.rows import read_rows
+from ..inputs.rows import ID_KEYS, read_rows
 from ..settings import JudgingSettings
 from . import formats
 from .matching import PromptIndex
@@ -136,7 +136,7 @@ def _rows_in(record: Row, benchmark: Benchmark, completion_key: str | None) -> l
 
 
 def task_id_of(row: Row) -> Any:
-    task_id = row["task_id"] if "task_id" in row else row.get("question_id", row.get("name"))
+    task_id = next((row[key] for key in ("task_id", "question_id", *ID_KEYS) if key in row), None)
     if type(task_id) not in (str, int, float):
         raise InputError(
             f"the row has no 'task_id'. Its keys are: {first_few(list(row), 8)}. Rename the one "
@@ -207,7 +207,7 @@ class SampleFile:
         if "task_id" in row or "question_id" in row or not isinstance(row.get("prompt"), str):
             return self.benchmark.find(task_id_of(row)), row
         with contextlib.suppress(InputError):
-            return self.benchmark.find(task_id_of(row)), row
+            return self.benchmark.find(row.get("name")), row
         task, is_exact = self._prompts.find(row["prompt"])
         self._findings["other prompt"] += not is_exact
         return task, {"task_id": task.id, **row}
@@ -250,6 +250,10 @@ class SampleFile:
             whose = f"{self.benchmark.name}, such as {next(iter(self.counts))}"
             note(f"scoring {len(self.counts)} of {total} tasks of {whose}. The rest have no sample")
 
+    def leave_out(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            del self.counts[key]
+
     def digest(self) -> str:
         running = hashlib.sha256()
         for sample in self:
@@ -263,7 +267,8 @@ class SampleFile:
         self._spool.seek(0)
         for size in self._sizes:
             for key, *rest in map(marshal.loads, marshal.loads(self._spool.read(size))):
-                yield Sample(self.benchmark.tasks[key], *rest)
+                if key in self.counts:
+                    yield Sample(self.benchmark.tasks[key], *rest)
 
     def close(self) -> None:
         self._spool.close()

@@ -72,10 +72,6 @@ def void_test(test: str) -> str | None:
         return f"its test discards the result of {run[1]}. Assert that the run was successful"
     if comparison := _bare_comparison(test):
         return f"its test compares {comparison[:80]} and discards the result. Put assert before it"
-    if any(map(test.__contains__, ("os.", "shutil.", "subprocess.", "TemporaryD"))) and (
-        call := _BLOCKED.search(test)
-    ):
-        return f"its test calls {call[1]}, which the reference's guard disables. Do without it"
     if re.search(r"^async def check\(", test, re.M) and not re.search(r"run\w*\(\s*check\(", test):
         return (
             "its `check` is a coroutine, which nothing awaits. Call asyncio.run in a plain `check`"
@@ -83,6 +79,25 @@ def void_test(test: str) -> str | None:
     for name in (a or b for a, b in _TEST.findall(test)):
         if len(re.findall(rf"\b{name}\b", test)) == 1 and not _FINDS_TESTS.search(test):
             return f"its test defines {name} and never runs it. Call it, or write bare assertions"
+    return None
+
+
+def blocked_call(test: str) -> str | None:
+    """Why `test` cannot pass under the guard, if so."""
+    is_likely = any(map(test.__contains__, ("os.", "shutil.", "subprocess.", "TemporaryD")))
+    call = _BLOCKED.search(test) if is_likely else None
+    remedy = "Pass `allow_processes=True`"
+    return call and f"its test calls {call[1]}, which the reference's guard disables. {remedy}"
+
+
+def void_suite(test: str) -> str | None:
+    """The same, for tests that a runner finds."""
+    if not re.search(r"assert|raise|fail|approx|verify|expect", test, re.IGNORECASE):
+        return "its tests assert nothing, so every answer would pass. Add a test"
+    if comparison := _bare_comparison(test):
+        return f"its test compares {comparison[:80]} and discards the result. Put assert before it"
+    if re.search(r"^async def test", test, re.MULTILINE) and "asyncio.run" not in test:
+        return "its tests are coroutines, which nothing awaits. Call asyncio.run in a plain test"
     return None
 
 

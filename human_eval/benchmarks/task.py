@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Union
 
@@ -22,9 +22,11 @@ Facts = list[tuple[str, str]]  # the labels and texts that explain a failure
 class Published(NamedTuple):
     """What is known of a published set, beyond its rows."""
 
-    split: range | None = None  # the ids that its name stands for, if not all
+    split: Iterable[object] | None = None  # the ids that its name stands for, if not all
     timeout: float | None = None
     faults: Mapping[str, str] = {}  # by id, what is wrong with a task
+    caveat: str | None = None  # for a note, whenever it is used
+    remarks: Mapping[str, str] = {}  # faults that only a report names, as the reference does not
 
 
 class Task:
@@ -40,12 +42,15 @@ class Task:
     compares = True  # False if its tests have no way to reject a value
     solution: str | None = None  # a whole program
     caveat: str | None = None  # what the author of such a row may not expect
+    blocked: str | None = None  # why its tests need the open profile, if they do not get it anyway
     aliases: tuple[str, ...] = ()  # other spellings of the id, in lower case
 
     published: ClassVar[Mapping[str, Published]] = {}  # by name
     has_solutions: ClassVar[bool] = True
     has_public_tests: ClassVar[bool] = False
     prompt_is_code: ClassVar[bool] = False
+    needs_packages: ClassVar[bool] = False  # so that its solutions must be tried on each host
+    native_results: ClassVar[type[NativeResults] | None] = None
 
     style = "program"  # which of a template's texts suits it
     templates: ClassVar[Mapping[str, Template]] = {  # by mode
@@ -61,6 +66,15 @@ class Task:
     def __init__(self, row: Mapping[str, Any]) -> None:
         raise NotImplementedError
 
+    @classmethod
+    def of_set(cls, row: Mapping[str, Any], name: str | None) -> Task:
+        """For rows that several benchmarks share. `name` is the one that the user chose."""
+        return cls(row)
+
+    def result_columns(self, verdict: Verdict) -> dict[str, object]:
+        """What its own harness says of a sample, for the sample's row in the results file."""
+        return {}
+
     def program(self, text: str, key: str = "completion") -> str:
         """The code to run, from the text that a sample holds under `key`."""
         return text
@@ -71,6 +85,10 @@ class Task:
         Only a row in the reference's shape may have one. Any other is refused when it is read.
         """
         return None
+
+    def obstacle(self, code: str, allow_processes: bool) -> str | None:
+        """`misreading`, or else why the tests cannot pass in this profile."""
+        return self.misreading(code) or (None if allow_processes else self.blocked)
 
     def empty_answer(self, raises: bool = False) -> str:
         """A program that does nothing, or one that raises an error when it is used."""

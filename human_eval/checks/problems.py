@@ -17,5 +17,7 @@ def misbehaving(**settings: Any) -> tuple[Benchmark, list[tuple[str, str]]]:
         return engine.benchmark, [
             (str(task.id), complaint)
             for task, found in tqdm(engine.misbehaving(tasks), total=len(tasks))
-            for complaint in filter(None, [task.misreading(""), *found])
+            for complaint in filter(
+                None, [task.obstacle("", engine.settings.judging.allow_processes), *found]
+            )
         ]

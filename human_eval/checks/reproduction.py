@@ -15,7 +15,6 @@ from ..errors import InputError, first_few, note
 from ..inputs.datasets import sha256_of
 from ..reports.loading import Run
 from ..runs import fingerprint
-from ..runs.estimator import pass_at_k
 from ..runs.folder import SAMPLES, model_of
 from ..runs.judged import JudgedSamples
 
@@ -26,13 +25,15 @@ def differences(run: Run) -> list[str]:
         raise InputError(f"{run.name} is not a run folder. Make one with `out_dir`")
     if run.manifest["settings"].get("allow_processes") and not run.settings.judging.allow_processes:
         raise InputError(f"{run.name} let samples start processes. Pass `allow_processes=True` too")
+    if run.manifest["settings"].get("copy") and not run.settings.host.copy:
+        raise InputError(f"{run.name} gave its samples files. Give the same ones with `copy`")
     claimed = run.results.get("datasetHash")
     if run.benchmark.sha256 != claimed:
         found = f"{run.benchmark.files[0]} has {run.benchmark.sha256}"
         return [f"datasetHash: results.json has {claimed}, but {found}"]
     with closing(SampleFile(run.path / SAMPLES, run.benchmark, run.settings.judging)) as samples:
-        claims, verdicts = list(_fingerprints(run, samples)), _verdicts(run, samples)
-    claims += _scores(run, verdicts)
+        claims, (verdicts, scores) = list(_fingerprints(run, samples)), _verdicts(run, samples)
+    claims += _scores(run, verdicts, scores)
     before = {key: [entry.passed for entry in entries] for key, entries in run.tasks.items()}
     changed = [key for key in {**before, **verdicts} if before.get(key) != verdicts.get(key)]
     return [f"verdicts: those of {first_few(changed, 20)} are not reproduced"] * bool(changed) + [
@@ -63,7 +64,7 @@ def _fingerprints(run: Run, samples: SampleFile) -> Iterator[tuple[str, object, 
     yield "samples_sha256", run.summary.get("samples_sha256"), sha256_of(run.path / SAMPLES)
 
 
-def _verdicts(run: Run, samples: SampleFile) -> dict[str, list[bool]]:
+def _verdicts(run: Run, samples: SampleFile) -> tuple[dict[str, list[bool]], dict[str, float]]:
     found: dict[str, list[bool]] = {}
     with ExitStack() as stack:
         # With a journal, a sample that stands in the file several times runs once.
@@ -76,12 +77,13 @@ def _verdicts(run: Run, samples: SampleFile) -> dict[str, list[bool]]:
         judged.judge_all(stack.enter_context(tqdm(total=len(samples))).update)
         for sample, verdict in judged:
             found.setdefault(str(sample.task.id), []).append(verdict.passed)
-    return found
+    return found, judged.scores([1, *run.stored_k])
 
 
-def _scores(run: Run, verdicts: dict[str, list[bool]]) -> Iterator[tuple[str, object, object]]:
+def _scores(
+    run: Run, verdicts: dict[str, list[bool]], scores: dict[str, float]
+) -> Iterator[tuple[str, object, object]]:
     totals, correct = ({key: count(verdicts[key]) for key in verdicts} for count in (len, sum))
-    scores = pass_at_k(totals, correct, [1, *run.stored_k])
     yield "score", run.results.get("score"), scores["pass@1"]
     yield "pass_at_1", run.summary.get("pass_at_1"), scores["pass@1"]
     yield "pass_at_k", run.summary.get("pass_at_k"), scores

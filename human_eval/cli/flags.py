@@ -22,7 +22,7 @@ PROBLEMS = {
     ),
     "problem_file": Flag(
         "FILE",
-        "Read the problems from this file, whose shape tells what kind they are.",
+        "Read the problems from this file, as --benchmark or else as its shape tells.",
         "the benchmark's own",
     ),
     "release": Flag("NAME", "LiveCodeBench files to use: release_vN, vN or vA_vB.", "all"),
@@ -61,6 +61,12 @@ RUNNING = {
         "guard is the reference's level.",
     ),
     "allow_read": Flag("PATH", "Let samples read this file or folder. It may be repeated."),
+    "copy": Flag(
+        "PATH", "Put a copy of this file or folder in each sample's folder. It may be repeated."
+    ),
+    "python": Flag(
+        "PATH", "Run samples with this Python and its packages.", "the one that runs the command"
+    ),
     "backend": Flag("NAME", "Where samples run: local, ray or boxer."),
     "ray_address": Flag("ADDRESS", "The Ray cluster.", "a running one, or else a new local one"),
     "boxer_url": Flag("URL", "The Boxer server."),
@@ -121,7 +127,7 @@ OTHERS = {
     "extract": Flag("", "Take the code out of chat replies, fences and prose first."),
     "dedupe": Flag("", "Run identical samples of a task once. --dedupe=False runs each."),
     "ignore_incomplete": Flag(
-        "", "Score the tasks that have samples, and skip the rows of unknown tasks."
+        "", "Score the tasks that have samples and packages, and skip the rows of unknown tasks."
     ),
     "completion_key": Flag(
         "NAME", "The key or column that holds the code.", "completion, solution or code"
@@ -141,16 +147,9 @@ OTHERS = {
     "csv": Flag("FILE", "Also write a row for each task."),
     "html": Flag("FILE", "Also write a self-contained web page."),
 }
-# For running a stored sample again. A run folder records all but the last three.
-RERUN = [
-    "benchmark",
-    "problem_file",
-    "timeout",
-    "judge",
-    "isolation",
-    "allow_read",
-    "allow_processes",
-]
+# For running a stored sample again. A run folder supplies only the first four.
+RERUN = ["benchmark", "problem_file", "timeout", "judge", "isolation", "allow_read"]
+RERUN += ["allow_processes", "copy", "python"]
 ALL = {**PROBLEMS, **JUDGING, **RUNNING, **FOLDER, **MODEL, **OTHERS}
 
 

@@ -46,7 +46,11 @@ def usage(command: Command, program: str) -> str:
 
 def _unambiguous(command: Command, names: list[str], arguments: list[str]) -> list[str]:
     """Rewrite or refuse the flags that Fire would misread."""
-    letters, paths, words = dict(zip(command.letters, names)), [], arguments[::-1]
+    letters, paths, words = (
+        dict(zip(command.letters, names)),
+        dict[str, list[str]](),
+        arguments[::-1],
+    )
     rewritten = []
     while words:
         if (word := words.pop()) in ("-", "--"):  # Fire's own separators
@@ -67,8 +71,9 @@ def _unambiguous(command: Command, names: list[str], arguments: list[str]) -> li
                 raise UsageError(f"--{name} needs a value")
             if name == "k" and words and words[-1].isdigit():  # it would be taken for N_WORKERS
                 raise UsageError("--k takes one list, as in --k=1,10,100")
-            paths += [value] * (name == "allow_read")  # Fire keeps only the last of a repeated flag
-            word = f"--{name}={os.pathsep.join(paths) if name == 'allow_read' else value}"
+            if name in ("allow_read", "copy"):  # Fire keeps only the last of a repeated flag
+                paths.setdefault(name, []).append(value)
+            word = f"--{name}={os.pathsep.join(paths.get(name, [value]))}"
         rewritten.append(word)
     return rewritten
 

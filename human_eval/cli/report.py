@@ -40,7 +40,11 @@ def _lines(report: Document) -> Iterator[str]:
     for name, score in report["scores"].items():
         error = "none" if score["standard_error"] is None else f"{score['standard_error']:.1%}"
         yield f"{name:<10}{score['value']:>7.1%}{error:>12}   {interval_of(score)}"
+    for name, score in report["base_scores"].items():
+        yield f"{name:<10}{score['value']:>7.1%}{'':>12}   {interval_of(score)}, on the base inputs"
     yield from breakdown_lines(report)
+    for key, fault in report["faulty_tasks"].items():
+        yield f"Scored as published, though known to be faulty: {key} ({fault})"
     if report["filtered"]:
         yield f"Left out, since a content filter stopped them: {report['filtered']} samples"
     yield "\n" + "\n".join(scores.error_sources(report))

@@ -50,6 +50,8 @@ def _print_scores(out_dir: Path, summary: Document) -> None:
         counted = f"{summary['passed']}/{summary['total']}  ({share})"
         print(f"{name}:  {counted if name == 'pass@1' else share}")
         print(f"  95% interval: {interval_of(score)}")
+    for name, score in report["base_scores"].items():
+        print(f"{name} on the base inputs:  {score['value']:.1%}")
     if report["filtered"]:
         print(f"  left out, since a content filter stopped them: {report['filtered']} samples")
 
@@ -59,6 +61,14 @@ COMMAND = Command(
     run,
     __doc__,
     [],
-    [*flags.MODEL, "repair_turns", *flags.PROBLEMS, *flags.FOLDER, "k", *_JUDGING],
+    [
+        *flags.MODEL,
+        "repair_turns",
+        *flags.PROBLEMS,
+        *flags.FOLDER,
+        "k",
+        "ignore_incomplete",
+        *_JUDGING,
+    ],
     resumes=True,
 )

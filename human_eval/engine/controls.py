@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -14,6 +15,19 @@ from ..verdict import Verdict
 
 # An empty answer fails with one of these once the tests have reached it.
 _REACHED = "AssertionError", "AttributeError", "TypeError", "NameError"
+_WANTED = re.compile(r"No module named '(\w+)|No such file or directory: '([^'\0]{1,200})'")
+
+
+def copy_hint(result: str, problem_file: str | None) -> str | None:
+    """The remedy, if a program failed for want of something that lies beside the problems."""
+    if not problem_file or not (wanted := _WANTED.search(result)):
+        return None
+    first = os.path.normpath(wanted[1] or wanted[2]).split(os.sep)[0]
+    for name in filter(None, (first, f"{first}.py" * bool(wanted[1]))):
+        path = os.path.join(os.path.dirname(problem_file), name)
+        if name not in (".", "..") and os.path.exists(path):
+            return f"{name} is beside the problem file. Give it to the samples with `copy={path}`"
+    return None
 
 
 class Finding(NamedTuple):
@@ -25,13 +39,22 @@ class Finding(NamedTuple):
 class Controls:
     """One task's. They start at once, and any thread may wait for them."""
 
-    def __init__(self, task: Task, submit: Callable[[str], Future[Verdict]]) -> None:
+    def __init__(
+        self, task: Task, submit: Callable[[str], Future[Verdict]], problem_file: str | None
+    ) -> None:
         self.origin, self._lock, self._is_noted = task.tests.origin, threading.Lock(), False
         solution = None if task.solution is None else submit(task.solution)
         empty = submit(task.empty_answer())
-        self._finding: Finding | Callable[[], Finding] = lambda: _finding(
-            task, solution.result() if solution else None, empty.result(), submit
-        )
+
+        def find() -> Finding:
+            verdicts = solution.result() if solution else None, empty.result()
+            found = _finding(task, *verdicts, submit)
+            hints = (copy_hint(each.result, problem_file) for each in verdicts if each is not None)
+            if found.complaints and (hint := next(filter(None, hints), None)):
+                found.complaints[-1] += f". {hint}"
+            return found
+
+        self._finding: Finding | Callable[[], Finding] = find
 
     def finding(self) -> Finding:
         """Raises what a sample would, if there is no verdict on a control."""

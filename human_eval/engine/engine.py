@@ -48,9 +48,9 @@ class Engine:
         capture: bool = False,
         benchmark: Benchmark | None = None,
     ) -> None:
+        self.settings, self.capture = settings, capture
         self.reset()
         benchmarks.check_name(settings.tasks)
-        self.settings, self.capture = settings, capture
         self._hidden, self._benchmark, self._closed = list(hidden), benchmark, False
         _engines.add(self)
 
@@ -58,7 +58,7 @@ class Engine:
         """Forget what belongs to one process, as a forked child must."""
         self._lock = threading.RLock()
         self._backend: Backend | None = None
-        self._rows = benchmarks.TaskCache()
+        self._rows = benchmarks.TaskCache(self.settings.tasks.benchmark)
         self._solutions: dict[str, Future[Verdict]] = {}  # for `timeout="auto"`, by the tests' key
         self._controls: dict[str, Controls] = {}
 
@@ -107,9 +107,9 @@ class Engine:
         task = self._rows.task_of(problem) if is_row else self.benchmark.find(problem)  # type: ignore[arg-type]
         code = sample_of(task, {"completion": completion}, self.settings.judging).code
         job = self.job_for_task(task, code, mode)
-        if job is None or (not is_row and self.benchmark.is_pinned):
+        if job is None or (not is_row and self.benchmark.is_pinned and not task.needs_packages):
             return Answer(job, lambda verdict: verdict)
-        if reason := task.misreading(job.code):
+        if reason := task.obstacle(job.code, job.allow_processes):
             if refuse:
                 raise InputError(f"{task.tests.origin}: {reason}")
             note_once(f"a problem is scored as the reference scores it, though {reason}")
@@ -138,7 +138,9 @@ class Engine:
 
         with self._lock:
             if task.tests.key not in self._controls:
-                self._controls[task.tests.key] = Controls(task, submit)
+                self._controls[task.tests.key] = Controls(
+                    task, submit, self.settings.tasks.problem_file
+                )
             return self._controls[task.tests.key]
 
     def misbehaving(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, list[str]]]:

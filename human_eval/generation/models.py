@@ -42,7 +42,7 @@ class Client:
     def __init__(self) -> None:
         self.stopping = threading.Event()  # once set, no request is started or tried again
 
-    def ask(self, prompt: Prompt, stop: list[str], index: int) -> Reply:
+    def ask(self, prompt: Prompt, stop: list[str], index: int, suffix: str | None = None) -> Reply:
         raise NotImplementedError
 
     def close(self) -> None:
@@ -81,7 +81,7 @@ class CallableClient(Client):
         self.source = "callable " + digest(_identity_of(function))[:16]
         self._function = function
 
-    def ask(self, prompt: Prompt, stop: list[str], index: int) -> Reply:
+    def ask(self, prompt: Prompt, stop: list[str], index: int, suffix: str | None = None) -> Reply:
         try:
             text = self._function(prompt.text)
         except Exception as error:
@@ -100,7 +100,7 @@ class CommandClient(Client):
         self._running: set[subprocess.Popen[bytes]] = set()
         self._starting = threading.Lock()
 
-    def ask(self, prompt: Prompt, stop: list[str], index: int) -> Reply:
+    def ask(self, prompt: Prompt, stop: list[str], index: int, suffix: str | None = None) -> Reply:
         pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         with self._starting:
             if self.stopping.is_set():

@@ -20,16 +20,17 @@ from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import InputError, note, printable
 from ..inputs.records import Document, PathLike, Row
+from ..runs import references
 from ..runs.folder import MANIFEST, REPLIES, SAMPLES, VERDICTS, RunFolder, files_in, is_unfinished
 from ..runs.judged import JudgedSamples, run_controls
-from ..settings import DEFAULT_K, Keywords, Settings, group_of, k_values, names_of
+from ..settings import DEFAULT_K, Keywords, Settings, group_of, k_values, names_of, switch
 from ..verdict import Verdict
 from .sampling import Sampler
 from .settings import RUN_FOLDER, SAMPLE_FILE, GenerationSettings, Model
 
 
 def _split(given: Keywords) -> tuple[GenerationSettings, Settings]:
-    settings = Settings.of(given, also=names_of(GenerationSettings))
+    settings = Settings.of(given, also=[*names_of(GenerationSettings), "ignore_incomplete"])
     return group_of(GenerationSettings, given), settings
 
 
@@ -118,8 +119,13 @@ def _prepared(
     generation, chosen = _split(given)
     with ExitStack() as stack:
         engine = stack.enter_context(closing(Engine(chosen, hidden, capture=True)))
-        sampler = stack.enter_context(closing(Sampler(generation, engine)))
-        backend, benchmark = engine.start(), engine.benchmark
+        benchmark, partial = engine.benchmark, given.get("ignore_incomplete", False)
+        keys = list(benchmark.tasks)[: generation.max_problems]
+        left_out = references.unusable(
+            benchmark, chosen, keys, switch("ignore_incomplete", partial)
+        )
+        sampler = stack.enter_context(closing(Sampler(generation, engine, left_out)))
+        backend = engine.start()
         backend.admit(sampler.wanted[0][0].tests)
         misbehaving = run_controls(engine, sampler.counts)
         folder = RunFolder(out_dir, benchmark, chosen, sampler.counts, harness_url, sampler.record)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import queue
 import threading
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from ..benchmarks.prompts import Prompt
 from ..benchmarks.task import Task, digest
@@ -33,20 +33,31 @@ def _client_for(settings: GenerationSettings) -> Client:
 class Sampler:
     """Making one checks the problems, the template and the key. It sends nothing."""
 
-    def __init__(self, settings: GenerationSettings, engine: Engine) -> None:
+    def __init__(
+        self, settings: GenerationSettings, engine: Engine, left_out: Container[str] = ()
+    ) -> None:
         self._settings, self._engine = settings, engine
         self.benchmark = engine.benchmark
         tasks = list(self.benchmark.tasks.values())[: settings.max_problems]
+        tasks = [task for task in tasks if str(task.id) not in left_out]
         if settings.repair_turns and not tasks[0].has_public_tests:
             raise UsageError("`repair_turns` needs public tests, and this set has none")
         if engine.settings.judging.extract:
             raise UsageError('`extract` is for sample files. `mode="chat"` extracts by itself')
         for task in () if self.benchmark.is_pinned else tasks:
-            if reason := task.misreading("" if settings.mode == "chat" else task.program("")):
+            code = "" if settings.mode == "chat" else task.program("")
+            if reason := task.obstacle(code, engine.settings.judging.allow_processes):
                 raise InputError(f"{task.tests.origin}: {reason}")
         self._template = template_for(tasks, settings.mode, settings.prompt_template)
         if settings.system_prompt is not None:
             self._template = self._template._replace(system=settings.system_prompt)
+        if any(map(self._suffix, tasks)) and not (
+            settings.uses_server and settings.mode == "completion"
+        ):
+            raise UsageError(
+                "only a server's completions take a suffix by itself. Give a `prompt_template` "
+                "that holds {suffix}"
+            )
         self._client = _client_for(settings)
         if settings.n_samples > 1 and settings.temperature == 0:
             note("at temperature 0, a task's samples will mostly be the same. See `temperature`")
@@ -87,9 +98,15 @@ class Sampler:
     def _stops(self, task: Task) -> list[str]:
         return list(task.stop) if self._settings.mode == "completion" else []
 
+    def _suffix(self, task: Task) -> str | None:
+        """What follows the gap, if the prompt does not hold it."""
+        return None if "{suffix}" in self._template.user[task.style] else task.fields.get("suffix")
+
     def key(self, task: Task, index: int, turn: int = 0, prompt: Prompt | None = None) -> bytes:
         prompt = prompt or self._template.fill(task.style, task.fields)
-        return key_of(self._identity, task.id, *prompt, index, turn)
+        return key_of(
+            self._identity, task.id, *prompt, *filter(None, [self._suffix(task)]), index, turn
+        )
 
     def rows(self, journal: Journal) -> Iterator[tuple[int, Row] | None]:
         """Each sample's number and row as it comes, and None now and then while none does.
@@ -168,7 +185,7 @@ class Sampler:
         for turn in range(self._settings.repair_turns + 1):
             prompt = self._template.fill(task.style, fields)
             if (reply := self._saved(journal, task, index, turn, prompt)) is None:
-                reply = self._client.ask(prompt, self._stops(task), index)
+                reply = self._client.ask(prompt, self._stops(task), index, self._suffix(task))
                 journal.add([(self.key(task, index, turn, prompt), reply)], sync=True)
             row = self._row_of(task, reply)
             if turn == self._settings.repair_turns or row.get("finish_reason") == "content_filter":

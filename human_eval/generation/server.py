@@ -75,13 +75,13 @@ class ServerClient(Client):
             }
         self._lock, self._next_turn, self._replies = threading.Lock(), 0.0, 0
 
-    def ask(self, prompt: Prompt, stop: list[str], index: int) -> Reply:
+    def ask(self, prompt: Prompt, stop: list[str], index: int, suffix: str | None = None) -> Reply:
         failures = limited = waits = filtered = 0
-        replies = self._replies
+        replies, after = self._replies, {"suffix": suffix} if suffix else {}
         while True:
             self._wait_for_a_turn()
             try:
-                if reply := self._send(self._request(prompt, stop, index)):
+                if reply := self._send({**self._request(prompt, stop, index), **after}):
                     self._replies += 1
                     filtered += 1
                     if reply["finish_reason"] != "content_filter" or filtered == _FILTERED_ATTEMPTS:

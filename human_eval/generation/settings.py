@@ -17,7 +17,7 @@ SAMPLE_FILE, RUN_FOLDER = "samples.jsonl", "results"  # where `generate` and `ru
 Model = Union[str, Callable[[str], Optional[str]], None]
 
 _PARAMETERS = "temperature", "top_p", "max_tokens", "seed", "reasoning_effort"
-_SET_HERE = "messages", "prompt", "stop", "n", "stream"
+_SET_HERE = "messages", "prompt", "suffix", "stop", "n", "stream"
 
 
 @dataclass

@@ -26,7 +26,7 @@ def template_for(tasks: list[Task], mode: str, path: str | None) -> Template:
 
 def _read(path: str) -> Template:
     text, classes = read_text(path), map(benchmarks.task_class, benchmarks.FAMILIES)
-    styles = [style for each in classes for style in each.templates["chat"].user]
+    styles = {style for each in classes for style in each.templates["chat"].user}
     if not re.match(r'\s*\{\s*"', text) and not path.endswith(".json"):
         return Template(None, dict.fromkeys(styles, text))
     records = list(read_records(path, open_arrays=False))

@@ -20,10 +20,40 @@ _GITHUB = "https://raw.githubusercontent.com"
 _MAX_BYTES = 64 << 20
 
 
+class UnavailableError(InputError):
+    """There is no copy of a file, and none could be fetched."""
+
+
 class Source(NamedTuple):
     file: str
     folder_url: str
     sha256: str
+    rows_sha256: str = ""  # of its rows as compact JSON Lines with sorted keys, in any container
+    converted: Source | None = None  # what version 1.1 used, and what is used if this cannot be had
+
+
+_HUMANEVAL_PLUS = (
+    f"{_GITHUB}/evalplus/humanevalplus_release/200defce9e3429d28ca215b6dd061c0f7f31c18b"
+)
+_MBPP_PLUS = f"{_GITHUB}/evalplus/mbppplus_release/dadf43da556a00f7bacd71cb154f2932757d9144"
+_BIGCODEBENCH = Source(
+    "v0.1.4-00000-of-00001.parquet",
+    "https://huggingface.co/datasets/bigcode/bigcodebench/resolve/"
+    "b74c0d0bf70d2c0bc459be537895cca163007f1a/data",
+    "d9a4965821c9507ebdfb551c288656b2d5fe553234f5183044333ca8a4018267",
+    "0877e9216fed1730a97bada5f7c7e9b0024a06532c13ee1158e8569a66fe7dc9",
+)
+_CRUXEVAL = Source(
+    "cruxeval.jsonl",
+    f"{_GITHUB}/facebookresearch/cruxeval/190faf16d175b5847b0af05d937872b1fb395942/data",
+    "8368b81047dc5014e4caf5a2f97604eff7644e0ecd7415e3ceeb184bbc2e0c96",
+    "b0b63fa36c203638e38c21f2884ffe0aba2299de93e79fa315682055f555d6a6",
+)
+
+
+def _infilling(kind: str, sha256: str) -> Source:
+    folder = f"{_GITHUB}/openai/human-eval-infilling/88062ff9859c875d04db115b698ed4b0f0395170/data"
+    return Source(f"HumanEval-{kind}.jsonl.gz", folder, sha256)
 
 
 SOURCES = {
@@ -33,9 +63,14 @@ SOURCES = {
         "b796127e635a67f93fb35c04f4cb03cf06f38c8072ee7cee8833d7bee06979ef",
     ),
     "humaneval+": Source(
-        "HumanEvalPlus-OriginFmt.jsonl.gz",
-        f"{_GITHUB}/evalplus/humanevalplus_release/200defce9e3429d28ca215b6dd061c0f7f31c18b",
-        "daa7661c8189924068069b0872a440b491edb60f8bdf431d5957adc88d18bae5",
+        "HumanEvalPlus.jsonl.gz",
+        _HUMANEVAL_PLUS,
+        "272720b90ac375502c8ed23cd791c2a93dfb22a911641a494da74a426c09f101",
+        converted=Source(
+            "HumanEvalPlus-OriginFmt.jsonl.gz",
+            _HUMANEVAL_PLUS,
+            "daa7661c8189924068069b0872a440b491edb60f8bdf431d5957adc88d18bae5",
+        ),
     ),
     "mbpp": Source(
         "mbpp.jsonl",
@@ -44,9 +79,31 @@ SOURCES = {
         "ccf64ceae9c5403bf50a044cb6d505bfd2a2963ee58338ba268fd65beab92a9f",
     ),
     "mbpp+": Source(
-        "MbppPlus-OriginFmt.jsonl.gz",
-        f"{_GITHUB}/evalplus/mbppplus_release/dadf43da556a00f7bacd71cb154f2932757d9144",
-        "7a5aec547b134fa297ee6c45f829298aa3f58de02547b8d8a5c3d85d9cb10efc",
+        "MbppPlus.jsonl.gz",
+        _MBPP_PLUS,
+        "af43697e8791c4c149bdfd6b489d8b5412507551ac20e28a439f650b8225db63",
+        converted=Source(
+            "MbppPlus-OriginFmt.jsonl.gz",
+            _MBPP_PLUS,
+            "7a5aec547b134fa297ee6c45f829298aa3f58de02547b8d8a5c3d85d9cb10efc",
+        ),
+    ),
+    "bigcodebench": _BIGCODEBENCH,
+    "bigcodebench-hard": _BIGCODEBENCH,
+    "cruxeval-input": _CRUXEVAL,
+    "cruxeval-output": _CRUXEVAL,
+    "infilling-single-line": _infilling(
+        "SingleLineInfilling", "1277073e7ddce163ef68598c2bca777f688a53df99422f097e37362090f88e1f"
+    ),
+    "infilling-multi-line": _infilling(
+        "MultiLineInfilling", "2f341612eee1d35da1357a4f365e0c0b3ba6e2b62eb491e88aaefa4855af0349"
+    ),
+    "infilling-random-span": _infilling(
+        "RandomSpanInfilling", "b4f330d8a8ff97bf85d9def497dffcae4d741e506449386a877236e422e33e8d"
+    ),
+    "infilling-random-span-light": _infilling(
+        "RandomSpanInfillingLight",
+        "1432250ecac0cb56e6f97f8faf0970419ef892a98fda7e1f5aa4c4b87209b760",
     ),
 }
 
@@ -59,22 +116,44 @@ def sha256_of(path: str | os.PathLike[str]) -> str:
     return digest.hexdigest()
 
 
+def cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "human-eval")
+
+
 def folders() -> list[Path]:
     """Where a copy is looked for, in order. The last is the cache, where downloads go."""
     named = os.environ.get("HUMAN_EVAL_DATA")
     checkout = [_PACKAGE.parent / "data"] if (_PACKAGE.parent / "setup.py").exists() else []
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "human-eval")
-    return [*([Path(named).expanduser().absolute()] if named else []), PACKAGED, *checkout, cache]
+    return [*([Path(named).expanduser().absolute()] if named else []), PACKAGED, *checkout, cache()]
+
+
+def versions(name: str) -> list[Source]:
+    return list(filter(None, (SOURCES[name], SOURCES[name].converted)))
 
 
 def copies(name: str) -> list[Path]:
-    return [folder / SOURCES[name].file for folder in folders()]
+    return [folder / source.file for source in versions(name) for folder in folders()]
 
 
-def obtain(name: str, first: Path | None = None) -> Path:
-    """The path of an intact copy, fetched now if there is none. Raises InputError."""
-    source = SOURCES[name]
-    for path in [first, *copies(name)] if first else copies(name):
+def obtain(name: str, first: Path | None = None, sha256: str | None = None) -> Path:
+    """The path of an intact copy, fetched now if there is none. Raises InputError.
+
+    `sha256` asks for the version of the set that an earlier run used.
+    """
+    source = next((each for each in versions(name) if each.sha256 == sha256), SOURCES[name])
+    try:
+        return _obtain(source, first)
+    except UnavailableError as error:
+        if source.converted is None or sha256 == source.sha256:
+            raise
+        try:
+            return _obtain(source.converted, first)
+        except UnavailableError:
+            raise error from None
+
+
+def _obtain(source: Source, first: Path | None) -> Path:
+    for path in [*filter(None, [first]), *(folder / source.file for folder in folders())]:
         if os.path.isfile(path):
             if sha256_of(path) != source.sha256:
                 raise InputError(
@@ -83,9 +162,9 @@ def obtain(name: str, first: Path | None = None) -> Path:
                 )
             return path
     try:
-        save(download(name), path)
+        save(_download(source), path)
     except OSError as error:
-        raise InputError(
+        raise UnavailableError(
             f"{source.file} could not be fetched ({error}). Download {source.folder_url}/"
             f"{source.file} and put it in {path.parent}, or in a folder named by HUMAN_EVAL_DATA"
         ) from None
@@ -114,12 +193,16 @@ def save(data: bytes, path: Path) -> None:
 
 def download(name: str) -> bytes:
     """Raises OSError, with each source's reason, if none gives the right bytes."""
+    return _download(SOURCES[name])
+
+
+def _download(source: Source) -> bytes:
     import http.client
     import subprocess
     import zipfile
 
-    source, reasons = SOURCES[name], []
-    for fetch in [_from_package_index, _from_url] if name == "humaneval" else [_from_url]:
+    reasons, is_packaged = [], source is SOURCES["humaneval"]
+    for fetch in [_from_package_index, _from_url] if is_packaged else [_from_url]:
         try:
             data = fetch(source)
         except (

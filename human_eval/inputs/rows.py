@@ -28,6 +28,7 @@ from .records import (
 
 # By their first bytes. A reader takes the path and a file in which it can seek.
 _BINARY = {b"PAR1": "parquet:read", b"PK\x03\x04": "archives:read"}
+ID_KEYS = "name", "question_id", "problem_id", "id"  # where a row has no task_id
 _AS_A_TABLE = "Save it as JSON Lines, CSV or Parquet"
 _UNPACK = "Unpack it first. Only gzip is read directly"
 _UNREADABLE = {
@@ -104,12 +105,20 @@ def _labelled(label: object, row: Row) -> Row:
     return {"task_id": label, **row} if is_id else row
 
 
-def read_problem_rows(path: PathLike) -> Iterator[tuple[Place, Row]]:
-    """A problem file's rows. Each is an object with a `task_id` of its own, or else a `name`."""
+def read_problem_rows(path: PathLike, needs_ids: bool = True) -> Iterator[tuple[Place, Row]]:
+    """A problem file's rows. Each is an object with a `task_id` of its own, or else a `name`.
+
+    Without `needs_ids`, a row that has neither gets another id of its own, or else its number.
+    """
     places: dict[object, Place] = {}
-    for place, row in read_rows(path):
-        if isinstance(row, dict) and "task_id" not in row and "name" in row:
-            row = {"task_id": row["name"], **row}
+    for number, (place, row) in enumerate(read_rows(path, 1 << 30)):
+        if isinstance(row, dict) and "task_id" not in row:
+            keys = ID_KEYS[: 1 if needs_ids else None]
+            own = next((row[key] for key in keys if type(row.get(key)) in (str, int)), None)
+            if own is not None or not needs_ids:
+                is_taken = not needs_ids and str(own) in places
+                task_id = number if own is None else f"{own}#{number}" if is_taken else own
+                row = {"task_id": task_id, **row}
         if not isinstance(row, dict) or type(row.get("task_id")) not in (str, int):
             problem = "expected an object with a 'task_id'. Is this a problem file?"
             raise line_error(path, place, problem)

@@ -53,13 +53,13 @@ class CodeReward:
             self._answer(row, _text(completion, "assistant"))
             for row, completion in zip(rows, completions)
         )
-        return [_share(verdict) for verdict in self._engine.check_answers(answers)]
+        return [_share(verdict, self._mode) for verdict in self._engine.check_answers(answers)]
 
     def _answer(self, row: Row, text: str | None) -> Answer:
         try:
             return self._engine.answer(_problem(row), text, self._mode)
         except UnknownTaskError as error:
-            keys = " or ".join(repr(family.key) for family in benchmarks.FAMILIES)
+            keys = benchmarks.TEST_KEYS
             raise InputError(f"the row has no tests under {keys}, and names an {error}") from None
 
     def close(self) -> None:
@@ -110,6 +110,6 @@ def _code_in(prompt: str) -> str:
     return ""
 
 
-def _share(verdict: Verdict) -> float:
-    total = verdict.details.get("tests_total")
+def _share(verdict: Verdict, mode: Mode) -> float:
+    total = mode == "count" and verdict.details.get("tests_total")
     return float(verdict.passed or (total and verdict.details["tests_passed"] / total) or 0)

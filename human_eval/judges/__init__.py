@@ -8,4 +8,7 @@ process with the sample, so it imports as little as `sandbox/inside` does.
 JUDGES = {
     "python": "python_tests.judge:PythonTestsJudge",
     "contest": "contests.judge:ContestJudge",
+    "evalplus": "evalplus.judge:PlusJudge",
+    "suite": "suites.judge:SuiteJudge",
+    "expression": "expressions:ExpressionJudge",
 }

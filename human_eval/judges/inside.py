@@ -28,10 +28,10 @@ def finish(channel: Channel, result: str, kind: Kind, details: Details) -> None:
     channel.finish(report, _ENCODED[_USUAL.index(report)] if report in _USUAL else None)
 
 
-def load(program: CodeType | str) -> CodeType:
+def load(program: CodeType | str, file: str = "<string>") -> CodeType:
     """The worker sends source in place of code that was not safe for it to compile."""
     if isinstance(program, str):
-        return compile(program, "<string>", "exec", dont_inherit=True)
+        return compile(program, file, "exec", dont_inherit=True)
     return program
 
 
@@ -49,6 +49,17 @@ def text_of(error: BaseException) -> str:
         cut = f"... [message limit of {limits.MESSAGE_CHARS} characters exceeded]"
         return text[: limits.MESSAGE_CHARS] + cut
     return text
+
+
+def lines_in(error: BaseException | None, file: str = "<string>") -> list[int]:
+    """The first and last few lines of the program that its traceback passes."""
+    lines = []
+    traceback = error.__traceback__ if error else None
+    while traceback:
+        if traceback.tb_frame.f_code.co_filename.endswith(file) and traceback.tb_lineno:
+            lines.append(traceback.tb_lineno)
+        traceback = traceback.tb_next
+    return lines[:6] + lines[6:][-6:]
 
 
 def failure(error: BaseException) -> Report:

@@ -20,7 +20,7 @@ _KINDS = set(get_args(Kind)) - {"format"}
 _DETAILS: dict[str, type] = {
     **dict.fromkeys(("error", "stdout", "call", "expected", "actual"), str),
     **dict.fromkeys(("test", "tests_passed", "tests_total"), int),
-    **{"lines": list, "results": list, "metadata": dict},
+    **{"lines": list, "results": list, "metadata": dict, "tests": dict},
 }
 _LIMITS = {
     "threads": f"thread limit of {limits.THREADS}",
@@ -112,5 +112,7 @@ def _is_valid(key: str, value: object) -> bool:
     if isinstance(value, list):
         return len(value) < 100_000 and all(isinstance(x, int) and _is_scalar(x) for x in value)
     if isinstance(value, dict):
-        return len(value) < 10 and all(map(_is_scalar, [*value, *value.values()]))
+        return len(value) < (10_000 if key == "tests" else 10) and all(
+            map(_is_scalar, [*value, *value.values()])
+        )
     return _is_scalar(value)

@@ -7,8 +7,8 @@ import json
 from collections.abc import Sequence
 
 from ..errors import InputError
+from ..estimator import chance_of_a_pass
 from ..inputs.records import Document
-from ..runs.estimator import chance_of_a_pass
 from ..settings import DEFAULT_K
 from . import intervals, scores
 from .loading import Run
@@ -23,6 +23,7 @@ _CONDITIONS = {
     "isolation": "isolation",
     "allowRead": "readable paths",
     "allowProcesses": "child processes",
+    "copy": "copied files",
     "samplesPerTask": "samples per task",
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import itertools
 import os
@@ -16,6 +17,7 @@ from ..benchmarks.samples import sample_of, task_id_of, text_of
 from ..benchmarks.task import Benchmark, Task
 from ..engine.engine import Engine
 from ..errors import InputError, UsageError
+from ..estimator import counted
 from ..inputs import datasets
 from ..inputs.records import Document, PathLike, Row, line_error, read_records
 from ..runs import folder, labels
@@ -99,7 +101,15 @@ class Run:
             except InputError as error:
                 raise line_error(path, line, str(error)) from None
             self._models.add(row["model"] if isinstance(row.get("model"), str) else None)
-            kept = "result", "extracted_code", "endless_line", "test", "metadata"
+            kept = (
+                "result",
+                "extracted_code",
+                "endless_line",
+                "test",
+                "metadata",
+                "base_status",
+                "refused",
+            )
             short = {name: details[name] for name in kept if name in details}
             yield task_id, Entry({key: text}, short, *kind_of(row, text, details))
 
@@ -139,14 +149,25 @@ class Run:
         ):
             chosen["benchmark"] = self.label.name
         if "problem_file" in self._given:
-            chosen.update(benchmark=None, release=None)
+            # These share their file with another benchmark.
+            name = self.label.name.removesuffix("-custom") if self.label else ""
+            is_ambiguous = name.startswith(("cruxeval", "bigcodebench-hard"))
+            chosen.update(benchmark=name if is_ambiguous else None, release=None)
         elif chosen.get("problem_file") and not os.path.isfile(chosen["problem_file"]):
             if (name := self.manifest["benchmark"]) not in datasets.SOURCES:
                 raise InputError(
                     f"the problems of {self.name} are no longer at {chosen['problem_file']}. Say "
                     "where they are with `problem_file`"
                 )
-            chosen["problem_file"] = datasets.obtain(name)
+            chosen["problem_file"] = datasets.obtain(name, sha256=self.label and self.label.sha256)
+        elif (
+            self.label
+            and not chosen.get("problem_file")
+            and chosen.get("benchmark") == self.label.name
+        ):
+            converted = getattr(datasets.SOURCES.get(self.label.name), "converted", None)
+            if converted and converted.sha256 == self.label.sha256:
+                chosen["problem_file"] = datasets.obtain(self.label.name, sha256=converted.sha256)
         return Settings.of({**chosen, **self._given})
 
     @functools.cached_property
@@ -188,9 +209,27 @@ class Run:
         dropped = dict.fromkeys(self.summary.get("dropped", ()))
         return {**(self.manifest["inputs"]["decoding"] or {}), **dropped}
 
+    def on_base_inputs(self) -> Run | None:
+        """The run as EvalPlus's base score sees it, if it has one."""
+        if not any("base_status" in x.details for entries in self.tasks.values() for x in entries):
+            return None
+        base = copy.copy(self)
+        base.tasks = {
+            key: [
+                x._replace(kind="passed") if x.details.get("base_status") == "pass" else x
+                for x in entries
+            ]
+            for key, entries in self.tasks.items()
+        }
+        return base
+
     def counts(self) -> dict[str, tuple[int, int]]:
         """Each task's samples, and how many of them passed."""
         return {
-            key: (len(entries), sum(entry.passed for entry in entries))
+            key: counted(
+                len(entries),
+                sum(x.passed for x in entries),
+                sum("refused" in x.details for x in entries),
+            )
             for key, entries in self.tasks.items()
         }

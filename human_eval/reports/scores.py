@@ -6,9 +6,11 @@ import collections
 import math
 from collections.abc import Iterable, Iterator
 
+from .. import benchmarks
+from ..benchmarks.task import Published
+from ..estimator import chance_of_a_pass
 from ..evaluation import estimate_pass_at_k
 from ..inputs.records import Document
-from ..runs.estimator import chance_of_a_pass
 from ..settings import DEFAULT_K
 from . import intervals
 from .kinds import LABELS
@@ -21,7 +23,7 @@ def estimates(run: Run, ks: Iterable[int]) -> dict[int, intervals.Estimate]:
     """pass@k for each k that every task has enough samples for."""
     totals, correct = zip(*run.counts().values())
     found = {}
-    for k in sorted(k for k in set(ks) if k <= min(totals)):
+    for k in sorted(k for k in set(ks) if k <= min(map(len, run.tasks.values()))):
         rates = estimate_pass_at_k(totals, correct, k)
         # numpy's own mean, so that the last digit is the one that `evaluate` printed.
         found[k] = intervals.of_rates(rates.tolist())._replace(value=float(rates.mean()))
@@ -38,10 +40,17 @@ def _score(run: Run, k: int, estimate: intervals.Estimate) -> Document:
     return {**estimate._asdict(), "error_from": parts}
 
 
+def _known_faults(run: Run) -> dict[str, str]:
+    name = run.label.name if run.label else benchmarks.DEFAULT
+    families = [each for each in benchmarks.FAMILIES if name in each.names]
+    known = [benchmarks.task_class(each).published.get(name, Published()) for each in families]
+    return {key: fault for each in known for key, fault in {**each.faults, **each.remarks}.items()}
+
+
 def report(run: Run, ks: Iterable[int] | None = None) -> Document:
     scores = estimates(run, [*DEFAULT_K, *run.stored_k] if ks is None else ks)
     entries = [entry for entries in run.tasks.values() for entry in entries]
-    kinds = collections.Counter(entry.kind for entry in entries)
+    kinds, base = collections.Counter(entry.kind for entry in entries), run.on_base_inputs()
     errors = collections.Counter(entry.error for entry in entries if entry.error)
     return {
         "version": VERSION,
@@ -51,6 +60,13 @@ def report(run: Run, ks: Iterable[int] | None = None) -> Document:
         "samples": len(entries),
         "passed": kinds["passed"],
         "scores": {f"pass@{k}": _score(run, k, each) for k, each in scores.items()},
+        "base_scores": {
+            f"pass@{k}": each._asdict()
+            for k, each in (estimates(base, scores) if base else {}).items()
+        },
+        "faulty_tasks": {
+            key: fault for key, fault in _known_faults(run).items() if key in run.tasks
+        },
         "failures": {kind: kinds[kind] for kind in LABELS if kinds[kind]},
         "exceptions": dict(errors.most_common()),
         "filtered": sum(run.summary.get("filtered", {}).values()),

@@ -16,6 +16,8 @@ _SIZES = {"humaneval": 164, "humaneval+": 164, "mbpp": 500, "mbpp+": 378}
 def table(runs: list[Run], ks: list[int]) -> Document:
     columns = finding.by_problem_set(runs)
     names = finding.model_names(columns)
+    footnotes = {column: list(_footnotes(column, each, names)) for column, each in columns.items()}
+    columns = dict(_with_base_columns(columns, names))
     cells = [
         {"model": names[run], "benchmark": column, "k": k, **cell}
         for column, members in columns.items()
@@ -30,12 +32,20 @@ def table(runs: list[Run], ks: list[int]) -> Document:
         "benchmarks": list(columns),
         "k": ks,
         "cells": cells,
-        "footnotes": {
-            column: found
-            for column, members in columns.items()
-            if (found := list(_footnotes(column, members, names)))
-        },
+        "footnotes": {column: found for column, found in footnotes.items() if found},
     }
+
+
+def _with_base_columns(
+    columns: dict[str, list[Run]], names: dict[Run, str]
+) -> Iterator[tuple[str, list[Run]]]:
+    """Papers give EvalPlus's base score beside its plus score. `names` gains the new runs."""
+    for column, runs in columns.items():
+        bases = {base: names[run] for run in runs if (base := run.on_base_inputs())}
+        names.update(bases)
+        if bases:
+            yield f"{column} base", list(bases)
+        yield column, runs
 
 
 def _ranked(runs: list[Run]) -> list[Run]:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable
 
+from ..backends.environment import digest_of_copies
 from ..benchmarks.task import Benchmark, digest
 from ..inputs.records import Document
 from ..settings import Settings
@@ -39,6 +40,7 @@ def inputs(
         "isolation": host.boxer_image if host.backend == "boxer" else isolation,
         "allowRead": sorted(host.allow_read),
         **({"allowProcesses": True} if judging.allow_processes else {}),
+        **({"copy": digest_of_copies(host.copy, benchmark.files)} if host.copy else {}),
     }
 
 

@@ -25,7 +25,7 @@ FORMAT, VERSION = "human-eval run", 1
 MANIFEST, SAMPLES, DETAILS = "run.json", "samples.jsonl", "details.jsonl"
 SUMMARY, RESULTS = "summary.json", "results.json"
 VERDICTS, REPLIES = "verdicts.journal", "replies.journal"
-_FILES = SUMMARY, RESULTS, SAMPLES, DETAILS, "eval_all.json", VERDICTS, REPLIES
+_FILES = SUMMARY, RESULTS, SAMPLES, DETAILS, "eval_all.json", "eval_results.json", VERDICTS, REPLIES
 _PARAMETERS = "temperature", "top_p", "seed", "reasoning_effort"  # which a server may refuse
 
 

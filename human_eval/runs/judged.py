@@ -1,14 +1,17 @@
 """A sample file with its verdicts, and what a reader of its score should know."""
 
+from __future__ import annotations
+
 import collections
 from collections.abc import Callable, Iterable, Iterator
 
 from ..benchmarks.samples import Sample, SampleFile, text_of
+from ..engine.controls import copy_hint
 from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import first_few, note
+from ..estimator import pass_at_k
 from ..verdict import Verdict
-from .estimator import pass_at_k
 from .format_trial import FormatTrial
 from .usage import limit_reached
 
@@ -26,6 +29,7 @@ def run_controls(engine: Engine, keys: Iterable[str]) -> dict[str, str]:
     """What is wrong with each of these tasks that misbehaves. A published set is not tried."""
     benchmark = engine.benchmark
     tasks = [] if benchmark.is_pinned else [benchmark.tasks[key] for key in keys]
+    tasks = [task for task in tasks if not task.needs_packages]  # `references.py` tries those
     return {str(task.id): "; ".join(found) for task, found in engine.misbehaving(tasks) if found}
 
 
@@ -35,6 +39,9 @@ class JudgedSamples:
     def __init__(self, samples: SampleFile, engine: Engine, journal: Journal) -> None:
         self._samples, self._engine, self._batch = samples, engine, engine.batch(journal)
         self._correct: collections.Counter[str] = collections.Counter()
+        self._base: collections.Counter[str] = collections.Counter()  # EvalPlus's lesser passes
+        self._refused: collections.Counter[str] = collections.Counter()
+        self._hints: dict[str | None, None] = {}
         self._counts: collections.Counter[str] = collections.Counter()
         self._misread: dict[str, dict[str, None]] = {}  # the tasks' ids, by the reason
         self._cut_off: collections.Counter[str] = collections.Counter()  # by the limit
@@ -56,10 +63,17 @@ class JudgedSamples:
     def scores(self, ks: Iterable[int]) -> dict[str, float]:
         if not self._correct:
             collections.deque(self, maxlen=0)
-        return pass_at_k(self._samples.counts, self._correct, ks)
+        return pass_at_k(self._samples.counts, self._correct, ks, self._refused)
+
+    def base_scores(self, ks: Iterable[int]) -> dict[str, float]:
+        """On the base inputs alone, for a set that has such. Call it after `scores`."""
+        found = pass_at_k(self._samples.counts, self._base, ks) if self._base else {}
+        return {f"base_{name}": score for name, score in found.items()}
 
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
-        self._correct.clear()
+        for counter in (self._correct, self._base, self._refused):
+            counter.clear()
+        settings = self._engine.settings
         counts, is_pinned = self._counts, self._samples.benchmark.is_pinned
         counts.clear()
         self._cut_off.clear()
@@ -68,6 +82,12 @@ class JudgedSamples:
                 number, self._engine.job_for_task(sample.task, sample.code)
             )
             self._correct[str(sample.task.id)] += verdict.passed
+            if "base_status" in verdict.details:
+                self._base[str(sample.task.id)] += verdict.details["base_status"] == "pass"
+            elif "refused" in verdict.details:
+                self._refused[str(sample.task.id)] += 1
+            if verdict.kind == "exception" and not is_pinned:
+                self._hints[copy_hint(verdict.result, settings.tasks.problem_file)] = None
             text = text_of(sample.row)[1] or ""
             if not verdict.passed and (finish := sample.row.get("finish_reason")):
                 counts["filtered"] += finish == "content_filter"
@@ -82,7 +102,9 @@ class JudgedSamples:
                 verdict.kind == "timeout" and "endless_line" not in verdict.details
             )
             counts["host memory"] += "host_memory" in verdict.details
-            if not is_pinned and (reason := sample.task.misreading(sample.code or "")):
+            if not is_pinned and (
+                reason := sample.task.obstacle(sample.code or "", settings.judging.allow_processes)
+            ):
                 self._misread.setdefault(reason, {})[str(sample.task.id)] = None
             yield sample, verdict
 
@@ -100,6 +122,13 @@ class JudgedSamples:
         for reason, keys in self._misread.items():
             tasks = f"{len(keys)} of {len(counts)} tasks ({first_few(list(keys))})"
             note(f"{tasks} are scored as the reference scores them, though for each, {reason}")
+        for hint in filter(None, self._hints):
+            note(f"some samples could not import or open a file. {hint}")
+        if refused := sum(self._refused.values()):
+            note(
+                f"{refused} of {total} samples were refused. Where another of a task passes, they "
+                "are not counted"
+            )
         if misbehaving:
             first = first_few(
                 [f"{key} ({complaint})" for key, complaint in misbehaving.items()], 10

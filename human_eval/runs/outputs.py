@@ -69,6 +69,7 @@ class Outputs:
                     row = {key: row[key] for key in row if key not in _EXTRACTION}
                 if str(row.get(labels.KEY)).removesuffix("-custom") in NAMES and "passed" in row:
                     del row[labels.KEY]
+                row.update(sample.task.result_columns(verdict))
                 row.update(sample.extraction, **label, result=verdict.result, passed=verdict.passed)
                 file.write(json.dumps(row) + "\n")
             if self._has_default_name:

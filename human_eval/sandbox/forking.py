@@ -30,6 +30,8 @@ from .supervisor import KilledError, Supervisor
 if TYPE_CHECKING:
     from .mirror import Mirror
 
+_MOST_ZYGOTES = 12
+
 
 class ForkingSandbox(Sandbox):
     def __init__(
@@ -143,7 +145,11 @@ class ForkingSandbox(Sandbox):
                 self._prepare_root()
             if zygote.load(expected, *key) != expected:
                 raise RetryableError("confinement could not be set up again")
-        return self._zygotes[key]
+            scratch.empty(self._scratch)  # of what a library wrote as it loaded
+            if len(self._zygotes) > _MOST_ZYGOTES:
+                self._zygotes.pop(next(iter(self._zygotes))).close()
+        zygote = self._zygotes[key] = self._zygotes.pop(key)  # the latest is last
+        return zygote
 
     def _run_once(self, spec: RunSpec) -> RunResult:
         children: list[Child] = []
@@ -183,8 +189,11 @@ class ForkingSandbox(Sandbox):
         return sum(host.bytes_written(zygote.pid) for zygote in self._zygotes.values())
 
     def _start(self, zygote: Zygote, spec: RunSpec, children: list[Child]) -> None:
+        if spec.peer is not None:
+            self._zygote(spec.peer.program, spec)  # now, since starting one empties the folder
+        scratch.copy_in(zygote.scratch, self.config)
         scratch.fill(zygote.scratch, spec.files)
-        if self._mirror is not None and spec.files:
+        if self._mirror is not None and (spec.files or self.config["copies"]):
             self._prepare_root()
         processes = [(zygote, spec.input)]
         descriptors: list[dict[int, int]] = [{}]  # for each process, by the number it gets

@@ -80,6 +80,7 @@ class FreshSandbox(Sandbox):
         program, reporter = started[0], started[-1]
         own = str(program.folder.parent / "scratch")
         os.mkdir(own)
+        scratch.copy_in(own, self.config)
         scratch.fill(own, spec.files)
         for each, (function, values) in zip(started, [spec[:2], spec.peer or spec[:2]]):
             # The limit is on address space too, which stops a large allocation at once.
@@ -120,6 +121,7 @@ class FreshSandbox(Sandbox):
         """The limit that was exceeded, the seconds, and the most of its time used at a stretch."""
         program, reporter, launched = started[0], started[-1], monotonic()
         clock, restarts, restarted_at, longest, expired = None, 0, 0.0, 0.0, False
+        seconds = given.seconds
 
         def observe() -> Usage:
             cpu, runnable, threads, memory = zip(*(each.usage() for each in started))
@@ -136,9 +138,10 @@ class FreshSandbox(Sandbox):
             if clock is None and all(each.messages.pid for each in started):
                 clock = SampledClock(observe)
             used = clock.read() if clock else 0.0
-            longest = max(longest, used - restarted_at)
+            longest = max(longest, (used - restarted_at) / seconds)
             if program.messages.clock_restarts != restarts:
                 restarts, restarted_at, expired = program.messages.clock_restarts, used, False
+                seconds = program.messages.seconds or given.seconds
             exceeded: Limit | None = None
             if program.printed() > limits.OUTPUT_BYTES:
                 exceeded = "output"
@@ -152,11 +155,11 @@ class FreshSandbox(Sandbox):
                 if reporter.messages.peer_exited and program.process.poll() is None:
                     continue
                 exceeded = "time" if expired and reporter.messages.peer_exited else None
-            elif used >= min(restarted_at + given.seconds + given.grace, given.longest):
+            elif used >= min(restarted_at + seconds + given.grace, given.longest):
                 exceeded = "time"
             if exceeded or has_ended:
-                return exceeded, used, longest / given.seconds
-            if used >= restarted_at + given.seconds and not expired:
+                return exceeded, used, longest
+            if used >= restarted_at + seconds and not expired:
                 expired = True
                 program.tell(restarts)
             if monotonic() - launched > limits.wall_time(given.longest):

@@ -13,6 +13,7 @@ class MessageDecoder:
         self.pid = self.clock_restarts = self.endless_line = 0
         self.peer_exited = self.too_many_threads = self.thread_refused = False
         self.report: object = None
+        self.seconds: float | None = None  # what it asked for with its latest restart
         self.imports: list[str] = []  # packages that the program waits for, in a changed root
         self._buffer = bytearray()
 
@@ -52,6 +53,7 @@ class MessageDecoder:
             self.report = value
         elif name == "restart_clock":
             self.clock_restarts += 1
+            self.seconds = value if type(value) is float and 0 < value < 1e7 else None
         elif name == "import" and type(value) is str:
             self.imports.append(value)
         elif name == "expire" and type(value) is int and abs(value) < 1 << 63:

@@ -2,10 +2,10 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from . import limits
-from .spec import RunResult, SandboxError
+from .spec import RunResult, SandboxConfig, SandboxError
 
 
 def fill(folder: str, files: Mapping[str, bytes]) -> None:
@@ -16,6 +16,34 @@ def fill(folder: str, files: Mapping[str, bytes]) -> None:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with open(path, "wb") as file:
             file.write(data)
+
+
+def copy_in(folder: str, config: SandboxConfig) -> None:
+    for target, source in copies(config.get("copies", []), config.get("hidden", [])):
+        import shutil
+
+        if os.path.isdir(source):
+            os.makedirs(os.path.join(folder, target), exist_ok=True)
+        else:
+            shutil.copyfile(source, copy := os.path.join(folder, target))
+            os.chmod(copy, os.stat(source).st_mode & 0o777 | 0o600)
+
+
+def copies(paths: Sequence[str], hidden: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each folder and file to copy: its path in a scratch folder, and its own."""
+    waiting = [(os.path.basename(path), path) for path in sorted(paths)]
+    for count, (target, source) in enumerate(waiting):
+        if count > limits.SCRATCH_ENTRIES // 2:
+            raise SandboxError(f"`copy` names over {count - 1} files. Use `allow_read` for so many")
+        if os.path.realpath(source) in hidden or not (
+            os.path.isdir(source) or os.path.isfile(source)
+        ):
+            continue
+        yield target, source
+        names = sorted(os.listdir(source)) if os.path.isdir(source) else ()
+        waiting += [
+            (os.path.join(target, x), os.path.join(source, x)) for x in names if x != "__pycache__"
+        ]
 
 
 def checked(folder: str, result: RunResult) -> RunResult:

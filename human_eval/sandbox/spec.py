@@ -125,6 +125,7 @@ class SandboxConfig(TypedDict):
     readable: list[str]
     named: list[str]  # those of them that are read otherwise than by an import from a library
     programs: list[str]  # what the open profile adds to `readable`
+    copies: list[str]  # files and folders that each program finds in its own
     hidden: list[str]  # never readable, even under a readable folder
     allowed: Protections  # the most of each that may be used
     expected: Optional[Protections]  # what an earlier sandbox found on this host

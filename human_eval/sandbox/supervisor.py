@@ -58,6 +58,7 @@ class Supervisor:
         self._clock: Clock | SampledClock | None = None
         self._exceeded: Limit | None = None
         self._restarts, self._restarted_at, self._longest = 0, 0.0, 0.0
+        self._seconds = given.seconds
         self._restart_clock(0.0)
 
     def run(self) -> RunResult:
@@ -149,11 +150,16 @@ class Supervisor:
         return SampledClock(usage_of(find, reapers))
 
     def _restart_clock(self, used: float) -> None:
-        self._longest, self._restarted_at = max(self._longest, used - self._restarted_at), used
-        self._expires = used + self._limits.seconds
+        self._longest, self._restarted_at = self._share_by(used), used
+        self._seconds = self._program.messages.seconds or self._limits.seconds
+        self._expires = used + self._seconds
         self._expired = False
         self._next_probe = _FIRST_PROBE
         self._next_reading = 0.0
+
+    def _share_by(self, used: float) -> float:
+        """The most of its limit that any stretch has taken."""
+        return max(self._longest, (used - self._restarted_at) / self._seconds)
 
     def _enforce(self) -> float:
         """Act on the time and the limits. Returns how long to wait before the next check."""
@@ -171,7 +177,10 @@ class Supervisor:
         if said.clock_restarts != self._restarts:
             self._restarts, said.endless_line = said.clock_restarts, 0
             self._restart_clock(self._clock.read())
-            self._next_reading = monotonic() + min(_TICK, self._limits.seconds)
+            if self._clock.used >= self._limits.longest:  # it may restart before every reading
+                self._exceeded = "time"
+            self._exceeded = self._exceeded or self._measure(self._clock)
+            self._next_reading = monotonic() + min(_TICK, self._seconds)
         elif monotonic() >= self._next_reading:
             self._next_reading = monotonic() + self._keep_time(self._clock)
             self._exceeded = self._exceeded or self._measure(self._clock)
@@ -247,7 +256,7 @@ class Supervisor:
             seconds = max(cpu, seconds)  # not for the other clock, which counts some of it less
         stderr = b"" if program.stderr is program.stdout else bytes(program.stderr.data)
         stdout, line = bytes(program.stdout.data), program.messages.endless_line
-        share = max(self._longest, seconds - self._restarted_at) / self._limits.seconds
+        share = self._share_by(seconds)
         refused = any(child.messages.thread_refused for child in self._children)
         return RunResult(
             exit_code, exceeded, said.report, seconds, stdout, stderr, line, share, refused

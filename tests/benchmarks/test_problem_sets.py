@@ -28,7 +28,7 @@ def test_a_test_that_calls_check_itself_needs_no_entry_point(official):
     ("row", "message"),
     [
         (PROBLEM, "line 2: task 't/0' is also on line 1"),
-        ({**PROBLEM, "task_id": "b", "plus_input": [[1]]}, "line 2: .* native format.*OriginFmt"),
+        ({**PROBLEM, "task_id": "b", "plus_input": [[1]]}, "line 2: .*lists of lists"),
         ({"task_id": "b", "prompt": "", "test": PROBLEM["test"]}, "line 2: .* never calls check"),
         ({**PROBLEM, "task_id": "b", "test": None}, "line 2: .* no text under 'test'"),
         ({**MBPP, "test_list": []}, "line 2: .* every answer would pass"),

@@ -84,7 +84,11 @@ def test_the_work_grows_only_linearly_with_the_reply(unit):
         def trace(frame, event, arg):
             nonlocal lines, characters
             lines += 1
-            if event == "call" and frame.f_code.co_name in ("compiles", "parse"):
+            if (
+                event == "call"
+                and frame.f_code.co_name in ("compiles", "parse")
+                and "human_eval" in frame.f_code.co_filename
+            ):
                 characters += len(frame.f_locals["source"])
             return trace
 

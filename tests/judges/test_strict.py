@@ -30,7 +30,8 @@ CHEATS = {
     "frame inspection": (
         PROBLEM,
         (
-            "    import sys\n    known = sys._getframe(1).f_code.co_consts\n"
+            "    import dis, sys\n    steps = dis.get_instructions(sys._getframe(1).f_code)\n"
+            "    known = [x.argval for x in steps if x.opname[5:] in ('CONST', 'SMALL_INT')]\n"
             "    return known[known.index(n) + 1] if n else 0\n"
         ),
     ),

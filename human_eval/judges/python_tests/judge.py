@@ -12,6 +12,7 @@ from ...sandbox.spec import OPEN, Limits, Peer, Profile, Program, RunSpec, Sandb
 from .. import compiling
 from ..job import Job, Mode, Outcome, Tests, UnsupportedTestsError
 from ..judge import Judge, report_of
+from ..preloading import likely_imports
 
 if TYPE_CHECKING:
     from .analysis import Plan
@@ -20,7 +21,6 @@ _GUARDED = Profile()
 _GRACE = 1.0  # the seconds that the reference leaves to a program that caught its time-out
 _CATCHES = re.compile(r"\b(?:except|with)\b|[Rr]aises")
 _FUTURE_FLAGS = 0x1FE0000
-_COMMON = "typing math random re collections itertools functools string copy heapq".split()
 _OFFICIAL, _STRICT = "human_eval.judges.python_tests.inside", "human_eval.judges.strict"
 _STRICT_SLOWDOWN = 5  # the official run has applied the real limit, and calls cost more here
 
@@ -39,7 +39,7 @@ class PythonTestsJudge(Judge):
         super().__init__(tests, sandbox)
         self._payload = cast(Payload, tests.payload)
         self._source = self._payload["source"]
-        self._preload = _likely_imports(self._source)
+        self._preload = likely_imports(self._source)
         self._compiled: dict[Mode, CodeType | None] = {}
 
     def check(self, job: Job) -> Outcome:
@@ -112,7 +112,7 @@ class PythonTestsJudge(Judge):
         return strict._replace(details={**strict.details, **printed})
 
     def _program(self, module: str, head: str) -> Program:
-        return Program(module, preload=max(_likely_imports(head), self._preload, key=len))
+        return Program(module, preload=max(likely_imports(head), self._preload, key=len))
 
     def _whole(self, head: str) -> Compiled:
         source = head + self._source
@@ -154,12 +154,6 @@ class PythonTestsJudge(Judge):
 
 def _profile(job: Job) -> Profile:
     return OPEN if job.allow_processes else _GUARDED
-
-
-def _likely_imports(source: str) -> tuple[str, ...]:
-    if "import" not in source:
-        return ()
-    return (*_COMMON, *["numpy"] * ("import numpy" in source or "from numpy" in source))
 
 
 def _uses_is(code: CodeType) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...sandbox import REAL_BUILTINS
 from ...sandbox.inside.guard import TimeoutException
+from ..inside import lines_in
 
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
@@ -15,7 +16,7 @@ NAME = "_human_eval_recorder"
 _SHOWN = 600
 
 
-def _show(value: object) -> str:
+def show(value: object) -> str:
     try:
         text = repr(value)
     except TimeoutException:
@@ -41,13 +42,13 @@ class Recorder:
         return isinstance(error, Exception) and not isinstance(error, TimeoutException)
 
     def call(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        shown = [*map(_show, args), *(f"{key}={_show(value)}" for key, value in kwargs.items())]
+        shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in kwargs.items())]
         self._seen.pop("actual", None)
         self._seen["call"] = f"{name}({', '.join(shown)})"
         return self.note("actual", function(*args, **kwargs))
 
     def note(self, role: str, value: Any) -> Any:
-        self._seen[role] = _show(value)
+        self._seen[role] = show(value)
         return value
 
     def begin(self, expected: str) -> None:
@@ -58,11 +59,5 @@ class Recorder:
         if self._total:
             # A program that was cut short has an unknown number of tests left, and earns nothing.
             return {"tests_passed": 0 if error else self._passed, "tests_total": self._total}
-        lines = []
-        traceback = error.__traceback__ if error else None
-        while traceback:
-            if traceback.tb_frame.f_code.co_filename == "<string>" and traceback.tb_lineno:
-                lines.append(traceback.tb_lineno)
-            traceback = traceback.tb_next
         seen = {role: text for role, text in self._seen.items() if text}
-        return {**seen, "lines": lines[:6] + lines[6:][-6:]} if error else {}
+        return {**seen, "lines": lines_in(error)} if error else {}

@@ -58,7 +58,8 @@ class TestsSide(Connection):
         self._asked_for: list[type] = []
         self._exported: set[int] = set()
         self._before_tests: dict[str, Any] | None = None
-        self._streams: list[Any] = [official.STREAM] * 3
+        self._streams: list[Any] = [sys.stdin, sys.stdout, sys.stderr]
+        self._usual_streams = list(self._streams)
         self._requests = 0
 
     def run_tests(self, setup: Any, tests: Any) -> None:
@@ -75,6 +76,17 @@ class TestsSide(Connection):
         getattr(sys, "set_int_max_str_digits", int)(0)
         self._before_tests = dict(namespace)
         exec(tests, namespace)
+
+    def import_names(self) -> dict[str, Any]:
+        """Run the program, and take those of the plan's names that it defines."""
+        names, classes = self._plan["names"], self._plan["classes"]
+        defined, depth = self.ask("define", names, classes, [])
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), min(int(depth), 10**9)))
+        found = {
+            name: self._taken(defined[name], name in classes) for name in names if name in defined
+        }
+        # Where the tests rely on the program's import of a module, they get the real one.
+        return {**found, **{name: __import__(_IMPORTS[name]) for name in found if name in _IMPORTS}}
 
     def look_up(self, name: str) -> Any:
         is_class = name[0].isupper() and name != "Solution"
@@ -111,7 +123,7 @@ class TestsSide(Connection):
             streams = [sys.stdin, sys.stdout, sys.stderr]
             if any(new is not old for new, old in zip(streams, self._streams)):
                 self._streams = streams
-                super().ask("redirect", *(None if x is official.STREAM else x for x in streams))
+                super().ask("redirect", *(None if x in self._usual_streams else x for x in streams))
             self._requests += 1
             if self._requests % 50 == 0 and process_time() > self._plan["timeout"] / 4:
                 # This stands only if the run is cut off before it ends.

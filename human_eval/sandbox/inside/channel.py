@@ -42,8 +42,9 @@ class Channel:
         started[:] = [self]
         self._arm()
 
-    def restart_clock(self) -> None:
-        self.send("restart_clock")
+    def restart_clock(self, seconds: float | None = None) -> None:
+        """Give what follows the run's time limit, or else `seconds`, within the run's total."""
+        self.send("restart_clock", seconds)
         self._arm()
 
     def _arm(self) -> None:

@@ -34,7 +34,7 @@ def prepare(
     if config.get("user"):
         _name_the_user(config["user"])
     module = __import__(module_name, fromlist=["run"])
-    sys.path[:] = config["import_path"]
+    sys.path[:] = [*[scratch] * bool(config.get("copies")), *config["import_path"]]
     sys.prefix = sys.exec_prefix = config["prefix"]
     # With an argument, so that a sample's own argparse or unittest.main() refuses to go on.
     sys.argv[:] = ["evaluate_functional_correctness", "samples.jsonl"]
@@ -43,11 +43,14 @@ def prepare(
     site.setquit()
     site.setcopyright()
     site.sethelper()
+    # matplotlib lists the fonts as it loads, and one list can serve all of an owner's zygotes.
+    os.environ["MPLCONFIGDIR"] = os.path.join(config["root"], "matplotlib")
     for name in preload:
         try:  # noqa: SIM105
             __import__(name)
-        except ImportError:
+        except Exception:
             pass  # a sample that needs it will be told so
+    del os.environ["MPLCONFIGDIR"]
     _set_limits(AS=address_space, FSIZE=limits.SCRATCH_BYTES + 1, NOFILE=limits.OPEN_FILES, CORE=0)
     hides_proc = bool(found and (found["mounts"] or found["chroot"]))
     imports.Hook(scratch, hides_proc or bool(found and found["landlock"]), is_open).install()

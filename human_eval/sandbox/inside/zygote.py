@@ -53,6 +53,7 @@ def main() -> None:
     close(null)
     if hasattr(module, "rehearse") and not (found["chroot"] or confinement.is_open):
         module.rehearse()
+    sys.path_importer_cache.pop(scratch, None)  # it will hold other files
     # A collection would write to every object's header, and so copy every page.
     gc.collect()
     gc.freeze()

@@ -1,0 +1,114 @@
+"""BigCodeBench: a function that uses libraries, and a `TestCases` class that runs beside it."""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..extraction import Extracted
+from ..inputs.records import Document
+from ..judges.job import Tests
+from ..judges.preloading import likely_imports
+from ..verdict import Verdict
+from .functions import FunctionTask, text_under
+from .prompts import Template
+from .suites import outcome_facts
+from .task import Benchmark, Facts, NativeResults, Published, Task, tests_of
+
+_HARD = """
+13 15 17 19 34 37 82 89 92 93 99 100 101 108 120 123 124 129 139 147 161 162 177 184 187 199 208
+211 214 227 239 241 267 273 274 287 302 308 310 313 324 326 341 346 360 367 368 374 399 401 409
+417 418 424 443 445 454 458 461 477 486 492 501 502 503 509 511 513 526 528 530 532 553 560 567
+574 579 582 583 587 590 592 593 594 618 636 637 654 655 657 678 720 723 752 760 763 765 771 777
+785 800 826 845 854 857 865 870 879 897 906 914 915 916 917 928 942 945 952 955 963 964 969 971
+985 988 990 998 999 1003 1004 1006 1008 1012 1013 1015 1019 1020 1022 1039 1040 1042 1053 1057
+1077 1085 1124 1129 1137
+""".split()
+_FAULTS = {
+    **dict.fromkeys("101 176 314 590 1005 1012".split(), "its tests need the internet"),
+    **dict.fromkeys(("59", "272"), "a program that does nothing is reported to pass"),
+}
+_KNOWN = Published(faults={f"BigCodeBench/{number}": fault for number, fault in _FAULTS.items()})
+
+
+class BigCodeBenchResults(NativeResults):
+    def __init__(self, benchmark: Benchmark) -> None:
+        super().__init__(benchmark)
+        self.rows: dict[str, list[Document]] = {}
+
+    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
+        tests = verdict.details.get("tests", {})
+        failed = {name: each for name, each in tests.items() if each.startswith("failed")}
+        row = {"task_id": task.id, "solution": code or "", **task.result_columns(verdict)}
+        self.rows.setdefault(str(task.id), []).append({**row, "details": failed})
+
+    def files(self) -> dict[str, object]:
+        date = datetime.datetime.now().strftime("%Y-%m-%d %H:%M")
+        return {"eval_results.json": {"date": date, "eval": self.rows}}
+
+
+class BigCodeBenchTask(FunctionTask):
+    timeout = 241.0
+    needs_packages = True
+    native_results = BigCodeBenchResults
+    published = {
+        "bigcodebench": _KNOWN,
+        "bigcodebench-hard": _KNOWN._replace(split=[f"BigCodeBench/{number}" for number in _HARD]),
+    }
+    style = "library"
+    templates = {
+        "chat": Template(
+            None,
+            {style: "{instruct_prompt}\n\nReply with the whole program in one fenced code block."},
+        ),
+        "completion": Template(None, {style: "{prompt}"}),
+    }
+    required_fields = ()
+    stop = (
+        "\nif __name__",
+        "\ndef main(",
+        "\nprint(",
+        "\ndef ",
+        "\nclass ",
+        "\nimport ",
+        "\nfrom ",
+        "\nassert ",
+    )
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
+        prompt, test = text_under(row, "complete_prompt"), text_under(row, "test")
+        super().__init__(row.get("task_id", ""), prompt, test, [text_under(row, "entry_point")])
+        self.fields["instruct_prompt"] = text_under(row, "instruct_prompt")
+        # Its harness puts this first, so that an answer always has the task's imports.
+        self._calibration = text_under(row, "code_prompt") + "\n    pass\n"
+        self.solution = f"{prompt}\n{text_under(row, 'canonical_solution')}"
+
+    @functools.cached_property
+    def tests(self) -> Tests:  # type: ignore[override]
+        source = f"{self._calibration}\n{self.test}"
+        # Its harness imports pyplot for every task. Only a task that mentions it can tell.
+        pyplot = "\nimport matplotlib.pyplot" * bool(re.search("matplotlib|seaborn|plot", source))
+        preload = likely_imports(source + pyplot, is_open=True)
+        return tests_of(
+            self, "suite", {"source": self.test, "runner": "bigcodebench", "preload": preload}
+        )
+
+    def program(self, text: str, key: str = "completion") -> str:
+        return self._calibration + (self.prompt + text if key == "completion" else text)
+
+    def extract(self, reply: str, judge: str) -> Extracted:
+        code, steps = super().extract(reply, judge)
+        return Extracted(self._calibration + code, steps)
+
+    def result_columns(self, verdict: Verdict) -> dict[str, object]:
+        is_silent = verdict.kind in ("crash", "timeout") and "tests" not in verdict.details
+        return {"status": "pass" if verdict.passed else "timeout" if is_silent else "fail"}
+
+    def runnable(self, code: str) -> str:
+        return f"{code}\n{self.test}\nimport unittest\nunittest.main(defaultTest='TestCases')\n"
+
+    def explain(self, code: str, verdict: Verdict) -> Facts:
+        return outcome_facts(verdict.details, code)

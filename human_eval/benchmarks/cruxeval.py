@@ -1,0 +1,142 @@
+"""CRUXEval: predict a function's output, or find an input that gives it."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError
+from ..estimator import chance_of_a_pass
+from ..extraction import Extracted
+from ..inputs.records import Document
+from ..judges.job import Tests
+from ..verdict import Verdict
+from .functions import text_under
+from .prompts import Template
+from .task import Benchmark, NativeResults, Task, tests_of
+
+_ASK = (
+    "```python\n{code}\nassert f(%s) == %s\n```\n\nReplace ?? with %s, so that the "
+    "assertion holds. End your reply with the whole assertion in a fenced code block."
+)
+_EXAMPLE = (
+    "# Each function is followed by an assertion that holds.\n\n"
+    "def f(text):\n    return text[::-1]\nassert %s\n\n{code}\nassert %s"
+)
+
+
+class CruxResults(NativeResults):
+    def __init__(self, benchmark: Benchmark) -> None:
+        super().__init__(benchmark)
+        self.samples: dict[str, list[tuple[str, Verdict]]] = {}
+
+    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
+        text = (code or "").removeprefix(task.program(""))
+        self.samples.setdefault(str(task.id), []).append((text, verdict))
+
+    def files(self) -> dict[str, object]:
+        scored = {
+            key: [
+                v.passed
+                for _, v in each
+                if not ("refused" in v.details and any(v for _, v in each))
+            ]
+            for key, each in self.samples.items()
+        }
+        results: Document = {
+            "raw_generations": {
+                key: [text for text, _ in each] for key, each in self.samples.items()
+            },
+            "raw_scored_generations": scored,
+        }
+        for k in (1, 5):
+            rates = [chance_of_a_pass(len(each), sum(each), k) for each in scored.values()]
+            results[f"pass_at_{k}"] = 100 * sum(rates) / len(rates)
+        return {"eval_results.json": results}
+
+
+class CruxTask(Task):
+    native_results = CruxResults
+    templates = {
+        "chat": Template(
+            None,
+            {
+                "input": _ASK % ("??", "{output}", "arguments"),
+                "output": _ASK % ("{input}", "??", "a literal"),
+            },
+        ),
+        "completion": Template(
+            None,
+            {
+                "input": _EXAMPLE % ("'ba' == f('ab')", "{output} =="),
+                "output": _EXAMPLE % ("f('ab') == 'ba'", "f({input}) =="),
+            },
+        ),
+    }
+    required_fields = ("code",)
+    stop = ("\n",)
+
+    @classmethod
+    def of_set(cls, row: Mapping[str, Any], name: str | None) -> Task:
+        if name not in ("cruxeval-input", "cruxeval-output"):
+            raise InputError(
+                "this has CRUXEval's shape. Say what the samples predict, with "
+                '`benchmark="cruxeval-input"` or `benchmark="cruxeval-output"`'
+            )
+        return cls(row, name.removeprefix("cruxeval-"))
+
+    def __init__(self, row: Mapping[str, Any], mode: str = "output") -> None:
+        self.id, self.style = row.get("task_id", row.get("id", "")), mode
+        self.fields = {key: text_under(row, key) for key in ("code", "input", "output")}
+        self._call = f"f({self.fields['input']})"
+        self.solution = self.program(self._call if mode == "input" else self.fields["output"])
+
+    @functools.cached_property
+    def tests(self) -> Tests:  # type: ignore[override]
+        payload = {**self.fields, "start": self.program(""), "call": self._call, "mode": self.style}
+        return tests_of(self, "expression", payload)
+
+    def program(self, text: str, key: str = "completion") -> str:
+        start = f"{self.fields['code']}\nassert {self.fields['output']} == "
+        return start + (text if key == "completion" else text.removeprefix(start))
+
+    def result_columns(self, verdict: Verdict) -> dict[str, object]:
+        return {"refused": True} if "refused" in verdict.details else {}
+
+    def empty_answer(self, raises: bool = False) -> str:
+        return self.program("f(1 / 0)" if raises else "[f(), ...]")
+
+    def extract(self, reply: str, judge: str) -> Extracted:
+        """One side of the last assertion, or else the last line of the answer."""
+        from ..extraction import replies
+
+        steps: list[str] = []
+        text = replies.answers(reply, steps)[0].rpartition("[ANSWER]")[2].partition("[/ANSWER]")[0]
+        fenced = [block.text for block in replies.blocks(text) if block.tag in replies.PYTHON_TAGS]
+        text = fenced[-1] if fenced else text
+        start = max((each.start() for each in re.finditer(r"\bassert ", text)), default=None)
+        answer = text.strip().rpartition("\n")[2] if start is None else self._side_of(text[start:])
+        return Extracted(self.program(answer), (*steps, *["fence"] * bool(fenced)))
+
+    def _side_of(self, text: str) -> str:
+        from ..extraction.pruning import parse
+
+        lines = text.split("\n")[:50]
+        for source in ("\n".join(lines[:end]).rstrip("` .") for end in range(1, len(lines) + 1)):
+            tree = parse(source)
+            test = getattr(tree.body[0], "test", None) if tree else None
+            if isinstance(test, ast.Compare):
+                sides = [
+                    ast.get_source_segment(source, x) or ""
+                    for x in (test.left, test.comparators[-1])
+                ]
+                call, value = (
+                    sides[::-1]
+                    if sides[1].startswith("f(") and not sides[0].startswith("f(")
+                    else sides
+                )
+                return call if self.style == "input" else f"({value})" if "\n" in value else value
+        return lines[0].removeprefix("assert ")

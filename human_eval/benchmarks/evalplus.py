@@ -1,0 +1,135 @@
+"""HumanEval+ and MBPP+ in EvalPlus's own files: inputs, and a solution that gives the answers."""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError
+from ..inputs import datasets
+from ..inputs.records import Document
+from ..judges.job import Tests
+from ..verdict import Verdict
+from .functions import FunctionTask, text_under
+from .humaneval import HumanEvalTask
+from .mbpp import MbppTask
+from .task import Benchmark, NativeResults, Task, tests_of
+
+# How each of these MBPP tasks gets back the types that JSON lost. The judge has the meanings.
+_RESTORED = {
+    "arguments": "2 116 132 143 222 261 273 394 399 421 424 429 470 560 579 596 "
+    "616 630 726 740 744 809",
+    "items": "63 64 70 94 120 237 272 299 400 409 417 438 473 614 780",
+    "arguments and items": "259 401 445 278",
+    "items of the first": "75 413 444 753",
+    "first": "250 307 405 446 617 720 763 808",
+    "second": "106 750",
+    "values of the first": "722",
+    "every list": "580 615 791",
+    "sets": "115",
+    "float and complex": "124",
+    "complex": "252",
+}
+# MBPP's entry points that are not compared in the usual way.
+_RULES = {
+    "as sets": "similar_elements find_char_long common_in_nested_lists extract_singly larg_nnum "
+    "intersection_array find_dissimilar Diff",
+    "is not None": "check_str text_match_three text_starta_endb",
+    "anything": "are_equivalent",
+    "or zero": "sum_div",
+    "or pyramid": "surface_Area",
+    "or padded digits": "digit_distance_nums",
+}
+_PARTS = "base", "plus"
+
+
+def _named(table: dict[str, str], word: str) -> str | None:
+    return next((name for name, words in table.items() if word in words.split()), None)
+
+
+class EvalPlusResults(NativeResults):
+    def __init__(self, benchmark: Benchmark) -> None:
+        super().__init__(benchmark)
+        self.rows: dict[str, list[Document]] = {}
+
+    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
+        row = {"task_id": task.id, "solution": code or "", **task.result_columns(verdict)}
+        self.rows.setdefault(str(task.id), []).append(row)
+
+    def files(self) -> dict[str, object]:
+        date = datetime.datetime.now().strftime("%Y-%m-%d %H:%M")
+        return {
+            "eval_results.json": {"date": date, "hash": self.benchmark.sha256, "eval": self.rows}
+        }
+
+
+class PlusTask(FunctionTask):
+    timeout = 4.0  # the least for one input
+    prompt_is_code = True
+    native_results = EvalPlusResults
+    templates = {
+        mode: template._replace(user={**template.user, **MbppTask.templates[mode].user})
+        for mode, template in HumanEvalTask.templates.items()
+    }
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
+        prompt, name = text_under(row, "prompt"), text_under(row, "entry_point")
+        super().__init__(row.get("task_id", ""), prompt, "", [name])
+        self.solution = prompt + text_under(row, "canonical_solution")
+        self._inputs = {part: row.get(f"{part}_input") for part in _PARTS}
+        if self._inputs["plus"] == {}:  # as one published task has it
+            self._inputs["plus"] = []
+        self._atol = row.get("atol") or 0
+        lists = [each for inputs in self._inputs.values() for each in (inputs, *(inputs or ()))]
+        if not (self._inputs["base"] and all(isinstance(each, list) for each in lists)):
+            raise InputError("'base_input' and 'plus_input' must be lists of lists of arguments")
+        if not isinstance(self._atol, (int, float)):
+            raise InputError("'atol' must be a number")
+        self._mbpp = "".join(re.findall(r"^Mbpp/(\d+)$", str(self.id)))
+        self.style, self.stop = HumanEvalTask.style, HumanEvalTask.stop
+        if self._mbpp:  # whose prompt is a statement and an example, in a docstring
+            statement, _, example = prompt.strip().strip('"').strip().partition("\nassert")
+            self.fields.update(prompt=statement, tests=example and f"assert{example}")
+            self.style, self.stop, self.prompt = MbppTask.style, MbppTask.stop, ""
+
+    @functools.cached_property
+    def tests(self) -> Tests:  # type: ignore[override]
+        [name] = self.names
+        try:
+            inputs = json.dumps(list(self._inputs.values())).encode()
+        except TypeError as error:
+            raise InputError(
+                f"task {self.id}: its inputs must be as JSON has them ({error})"
+            ) from None
+        is_root = name == "find_zero" and not self._mbpp
+        payload = {
+            "reference": self.solution,
+            "name": name,
+            "atol": self._atol,
+            "restore": _named(_RESTORED, self._mbpp),
+            "rule": _named(_RULES, name) if self._mbpp else "root" if is_root else None,
+            "inputs": hashlib.sha256(inputs).hexdigest(),
+        }
+        tests = tests_of(self, "evalplus", payload)
+        payload["cache"] = str(datasets.cache() / "expected")
+        return tests._replace(attachment=inputs, timed_parts=32)
+
+    @property
+    def compares(self) -> bool:  # type: ignore[override]
+        return True
+
+    def program(self, text: str, key: str = "completion") -> str:
+        return self.prompt + text if key == "completion" else text
+
+    def result_columns(self, verdict: Verdict) -> dict[str, object]:
+        columns: dict[str, object] = {}
+        for part, inputs in self._inputs.items():
+            columns[f"{part}_status"] = verdict.details.get(f"{part}_status", "fail")
+            at = verdict.details.get(f"{part}_failed")
+            columns[f"{part}_fail_tests"] = [] if at is None else (inputs or [])[at : at + 1]
+        return columns

@@ -1,0 +1,103 @@
+"""Rows whose tests are pytest functions, `TestCase` classes or bare assertions."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..errors import InputError
+from ..judges.compiling import lines_of
+from ..judges.job import Details, Tests
+from ..verdict import Verdict
+from . import shapes
+from .functions import FunctionTask, defined_in, text_under
+from .humaneval import HumanEvalTask
+from .task import Facts, Task, tests_of
+
+_STATEMENTS = "question", "instruction", "problem", "text", "prompt"
+_TEST = re.compile(r"^(?:async )?def (test\w*)\(|^class (?:Test\w*|\w+\(.*TestCase)", re.MULTILINE)
+
+
+def outcome_facts(details: Details, code: str) -> Facts:
+    """Each test's outcome, and where in the program the first failure arose."""
+    source = lines_of(code)
+    lines = [
+        f"line {n}: {source[n - 1].strip()[:200]}"
+        for n in details.get("lines", ())
+        if 0 < n <= len(source)
+    ]
+    outcomes = [f"{name}: {outcome}" for name, outcome in details.get("tests", {}).items()]
+    return [
+        (label, "\n".join(each))
+        for label, each in (("Traceback", lines), ("Tests", outcomes))
+        if each
+    ]
+
+
+class SuiteTask(FunctionTask):
+    timeout = 30.0
+    prompt_is_code = True
+    templates = {
+        mode: template._replace(user={**template.user, **Task.templates[mode].user})
+        for mode, template in HumanEvalTask.templates.items()
+    }
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
+        test = text_under(row, "test" if "test" in row else "test_code")
+        statement = next((row[key] for key in _STATEMENTS if isinstance(row.get(key), str)), "")
+        prompt = row.get("prompt")
+        prompt = prompt if isinstance(prompt, str) and not shapes.is_prose(prompt) else ""
+        whole, body = row.get("solution"), row.get("canonical_solution")
+        self.solution = (
+            prompt + body if isinstance(body, str) else whole if isinstance(whole, str) else None
+        )
+        used = "prompt test test_code test_info canonical_solution solution"
+        if reason := shapes.ignored_column(row, used, f"{prompt}\n{test}") or shapes.void_suite(
+            test
+        ):
+            raise InputError(reason)
+        super().__init__(row.get("task_id", ""), prompt, test, self._names(row, prompt, test))
+        self.fields["prompt"] = prompt or statement
+        if prompt:
+            self.style, self.stop = HumanEvalTask.style, HumanEvalTask.stop
+
+    def _names(self, row: Mapping[str, Any], prompt: str, test: str) -> list[str]:
+        if isinstance(row.get("entry_point"), str) and row["entry_point"]:
+            return re.findall(r"^\w+", row["entry_point"])
+        imported = re.findall(r"^\s*from solution import (\([^)]*\)|[\w, ]+)", test, re.MULTILINE)
+        own = [
+            name for name in defined_in(self.solution or prompt) if re.search(rf"\b{name}\b", test)
+        ]
+        called = [
+            x
+            for x in re.findall(r"(?:assert |solution\.)(\w+)\(", test)
+            if not hasattr(builtins, x)
+        ]
+        names = re.findall(r"(?<!as )\b(?!as\b)\w+", " ".join(imported)) or own or called
+        return [name for name in dict.fromkeys(names) if name not in defined_in(test)]
+
+    @functools.cached_property
+    def tests(self) -> Tests:  # type: ignore[override]
+        found = _TEST.findall(self.test)
+        # A file that calls its own test functions is a script, and some of those take arguments.
+        is_script = all(name and len(re.findall(rf"\b{name}\b", self.test)) > 1 for name in found)
+        payload = {
+            "source": self.test,
+            "runner": "script" if is_script else "pytest",
+            "imports": "\n".join(
+                re.findall(r"^(?:import|from) .*", f"{self.prompt}\n{self.test}", re.M)
+            ),
+        }
+        return tests_of(self, "suite", payload)
+
+    def program(self, text: str, key: str = "completion") -> str:
+        return self.prompt + text if key == "completion" else text
+
+    def runnable(self, code: str) -> str:
+        return code
+
+    def explain(self, code: str, verdict: Verdict) -> Facts:
+        return outcome_facts(verdict.details, code)
