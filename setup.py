@@ -42,6 +42,7 @@ EXTRAS = {
     "parquet": ["pyarrow"],
     "inspect": ["zstandard"],
     "pytest": ["pytest>=8.0"],
+    "serve": ["fastapi>=0.110", "uvicorn[standard]>=0.29", "prometheus-client", "pytest>=8.0"],
     "boxer": ["boxer-sdk"],
     "ray": ["ray"],
     "genlm": ["genlm-control; python_version >= '3.11'"],
@@ -50,7 +51,8 @@ EXTRAS["test"] = [
     *(each for extra in ("openai", "report", "livecodebench", "boxer") for each in EXTRAS[extra]),
     *EXTRAS["parquet"],
     *EXTRAS["inspect"],
-    *("pytest", "pytest-xdist", "hypothesis", "scipy", "pandas", "sympy"),
+    *EXTRAS["serve"],
+    *("pytest", "pytest-xdist", "hypothesis", "scipy", "pandas", "sympy", "sortedcontainers"),
 ]
 EXTRAS["dev"] = [
     *EXTRAS["test"],

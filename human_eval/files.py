@@ -64,3 +64,11 @@ def lock(fd: int, wait: bool) -> bool:
     except OSError:
         pass  # some cluster file systems are mounted without them
     return True
+
+
+def unlock(fd: int) -> None:
+    if sys.platform != "win32":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.flock(fd, fcntl.LOCK_UN)

@@ -24,6 +24,7 @@ MODULES = (
     ".evaluation",
     ".evaluate_functional_correctness",
     ".livecodebench",
+    ".integrations.verl",
 )
 
 

@@ -23,6 +23,7 @@ class Backend:
     """
 
     host: Host
+    shares_host = False  # see `Engine`
 
     def __init__(self, settings: Settings, most_dispatchers: int) -> None:
         self.settings, self.queue = settings, JobQueue()

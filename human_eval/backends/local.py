@@ -1,4 +1,4 @@
-"""Run jobs on this machine: each dispatcher drives one worker process."""
+"""Run jobs on this machine: a dispatcher drives one worker process at a time."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..sandbox.host import usable_cores
 from ..sandbox.spec import UNPROTECTED, Protections, SandboxConfig
 from ..settings import Settings
 from ..verdict import Verdict
-from . import access, environment
+from . import access, environment, turns
 from .backend import Backend
 from .job_queue import ATTEMPTS, PendingJob
 from .memory_gate import MemoryGate
@@ -157,23 +157,37 @@ class LocalBackend(Backend):
         return worker.close()
 
     def dispatch(self) -> None:
-        worker = None
+        while not self.queue.closed:
+            with contextlib.ExitStack() as core:
+                core.enter_context(self._cores)
+                is_quick = True
+                while is_quick and (batch := self.take(_BATCH)):
+                    with self._gate.admit(batch[0].job.alone), self._turn():
+                        is_quick = self._run_on_a_worker(batch, on_slow=core.close)
+
+    def _turn(self) -> contextlib.AbstractContextManager[None]:
+        if not self.shares_host:
+            return contextlib.nullcontext()
+        return turns.turn(self.capacity, lambda: self.queue.closed)
+
+    def _run_on_a_worker(self, batch: list[PendingJob], on_slow: Callable[[], None]) -> bool:
+        """On the one that was used last, which is the likeliest to hold these tests."""
+        worker = _popped(self._idle) or self._start_worker()[0]
         try:
-            while not self.queue.closed:
-                with contextlib.ExitStack() as core:
-                    core.enter_context(self._cores)
-                    is_quick = True
-                    while is_quick and (batch := self.take(_BATCH)):
-                        with self._gate.admit(batch[0].job.alone):
-                            worker = worker or _popped(self._idle) or self._start_worker()[0]
-                            try:
-                                is_quick = self._run(worker, batch, on_slow=core.close)
-                            except (EOFError, OSError):
-                                reason, worker, is_quick = self._close_worker(worker), None, False
-                                self.queue.put_back(batch, reason)
-        finally:
-            if worker is not None:
-                self._close_worker(worker)
+            is_quick = self._run(worker, batch, on_slow)
+        except BaseException as error:
+            reason = self._close_worker(worker)
+            if not isinstance(error, (EOFError, OSError)):
+                raise
+            self.queue.put_back(batch, reason)
+            return False
+        if self.shares_host and len(self._idle) >= max(2, self.capacity // 8):
+            self._close_worker(worker)
+        else:
+            self._idle.append(worker)
+        if self.queue.closed:
+            self.interrupt()
+        return is_quick
 
     def _run(
         self, worker: WorkerProcess, batch: list[PendingJob], on_slow: Callable[[], None]

@@ -39,11 +39,25 @@ def _has_no_suite(row: Mapping[str, Any]) -> bool:
     return not isinstance(test, str) or bool(is_helper or _CHECK.search(test))
 
 
+def _holds_cases(test: object) -> bool:
+    is_text = isinstance(test, str) and re.match(r"""\s*\[\s*\{\s*["']input""", test)
+    return bool(is_text) or (isinstance(test, list) and all(isinstance(x, dict) for x in test))
+
+
+def _is_not_leetcodes(row: Mapping[str, Any]) -> bool:
+    return not (
+        str(row.get("entry_point")).startswith("Solution()")
+        and "starter_code" in row
+        and isinstance(row["test"], str)
+    )
+
+
 def _lacks(*keys: str) -> Callable[[Mapping[str, Any]], bool]:
     return lambda row: not all(isinstance(row.get(key), str) for key in keys)
 
 
 _CHECK = re.compile(r"^(?:(?:async )?def check\(|check ?[=(]|from \S+ import .*\bcheck\b)", re.M)
+_TRAINING = "input_output verification_info tests test_cases public_tests private_tests".split()
 _INFILLING = "single-line", "multi-line", "random-span", "random-span-light"
 # A row belongs to the first family whose key it has.
 FAMILIES = [
@@ -58,6 +72,8 @@ FAMILIES = [
         _lacks("suffix", "prompt", "test", "entry_point"),
     ),
     Family("test_list", "mbpp:MbppTask", ("mbpp",), unless=_was_converted),
+    Family("test", "training:CasesTask", unless=lambda row: not _holds_cases(row["test"])),
+    Family("test", "leetcode:LeetCodeTask", unless=_is_not_leetcodes),
     Family("test", "suites:SuiteTask", unless=_has_no_suite),
     Family("test", "humaneval:HumanEvalTask", ("humaneval",)),
     Family("test_code", "suites:SuiteTask"),
@@ -68,6 +84,7 @@ FAMILIES = [
         ("livecodebench",),
         loader="livecodebench.releases:load",
     ),
+    *(Family(key, "training:CasesTask") for key in _TRAINING),
     Family(
         "output",
         "cruxeval:CruxTask",
@@ -75,9 +92,7 @@ FAMILIES = [
         _lacks("code", "input"),
     ),
 ]
-TEST_KEYS = " or ".join(
-    map(repr, dict.fromkeys(each.key for each in FAMILIES if "test" in each.key))
-)
+TEST_KEYS = "'test', 'test_list', 'tests' or another known key"
 NAMES = tuple(sorted(name for family in FAMILIES for name in family.names))
 DEFAULT = "humaneval"
 _FILTERS = "release", "start_date", "end_date", "difficulty"
@@ -150,8 +165,11 @@ def each_named(given: Keywords) -> dict[str, Keywords]:
     return {name: {**(given if name in filtered else plain), "benchmark": name} for name in names}
 
 
-def load(settings: Settings) -> Benchmark:
-    """The problems that `settings` select. Raises InputError."""
+def load(settings: Settings, keeps_going: bool = False) -> Benchmark:
+    """The problems that `settings` select. Raises InputError.
+
+    With `keeps_going`, a row that cannot be read is only listed, unless none can be.
+    """
     check_name(settings.tasks)
     name, path = settings.tasks.benchmark, settings.tasks.problem_file
     family = next((each for each in FAMILIES if name in each.names), None)
@@ -170,7 +188,7 @@ def load(settings: Settings) -> Benchmark:
         )
     else:
         benchmark = _load_rows(
-            path or datasets.obtain(name or DEFAULT), name if path else name or DEFAULT
+            path or datasets.obtain(name or DEFAULT), name if path else name or DEFAULT, keeps_going
         )
     if not benchmark.tasks:
         raise InputError(f"{path}: the file holds no problems")
@@ -181,15 +199,18 @@ def load(settings: Settings) -> Benchmark:
     return benchmark
 
 
-def _load_rows(path: PathLike, chosen: str | None) -> Benchmark:
+def _load_rows(path: PathLike, chosen: str | None, keeps_going: bool) -> Benchmark:
     """The file, read as the benchmark `chosen`, or else as what it turns out to be."""
     tasks: dict[str, Task] = {}
+    unreadable: dict[str, InputError] = {}
     sha256, of_rows, families = datasets.sha256_of(path), hashlib.sha256(), []
     for line, row in read_problem_rows(path, needs_ids=False):
         try:
             tasks[str(row["task_id"])] = task_of(row, chosen)
         except InputError as error:
-            raise line_error(path, line, str(error)) from None
+            unreadable[str(row["task_id"])] = line_error(path, line, str(error))
+            if not keeps_going:
+                break
         family = family_of(row)
         if family and any(
             datasets.SOURCES[name].rows_sha256 for name in family.names if name in datasets.SOURCES
@@ -200,6 +221,8 @@ def _load_rows(path: PathLike, chosen: str | None) -> Benchmark:
             )
             of_rows.update(text.encode("utf-8", "replace") + b"\n")
         families.append(family)
+    if unreadable and not (keeps_going and tasks):
+        raise next(iter(unreadable.values()))
     hashes = sha256, of_rows.hexdigest()
     names = [
         name
@@ -220,9 +243,8 @@ def _load_rows(path: PathLike, chosen: str | None) -> Benchmark:
     if chosen and (names or standard & tasks.keys()):
         tasks = {key: task for key, task in tasks.items() if key in standard}
     native = (first and first.native_results) or NativeResults
-    return Benchmark(
-        name, tasks, [str(path)], sha256, standard, known.faults if names else {}, native
-    )
+    faults, reasons = known.faults if names else {}, {k: str(v) for k, v in unreadable.items()}
+    return Benchmark(name, tasks, [str(path)], sha256, standard, faults, native, unreadable=reasons)
 
 
 def extract_code(reply: str, problem: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ _ABOUT_TESTS = re.compile("test|assert|check|cases")
 _ABOUT_SETUP = re.compile("setup|set_up|import|preamble|fixture")
 # Tests that a set shows to the model, or holds besides those that its own harness runs.
 _NOT_FOR_SCORING = re.compile(
-    "public|example|visible|sample|challenge|^test_list$|^source|_file$|contest"
+    "public|example|visible|sample|challenge|_info$|^test_list$|^source|_file$|contest"
 )
 _LOOKS_LIKE_TESTS = re.compile(r"\bassert|^\s*\[\s*[\[{\"]|^\s*\{\s*\"inputs?\"|^[\w+/=]{100}")
 _CODE_START = re.compile(

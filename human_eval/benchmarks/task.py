@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import json
 import re
@@ -122,6 +123,10 @@ class Task:
         """`fields`, for asking again when `code` has these verdicts on the public tests."""
         return self.fields
 
+    def with_at_most(self, count: int) -> Task:
+        """With a seeded choice of its tests, if they come as a list."""
+        return self
+
     def require_solutions(self) -> None:
         if not self.has_solutions:
             raise UsageError('`timeout="auto"` needs reference solutions, and this set has none')
@@ -157,6 +162,14 @@ def tests_of(task: Task, kind: str, payload: Mapping[str, Any]) -> Tests:
     )
 
 
+def with_a_choice_of(task: Task, count: int) -> Task:
+    """A copy of a contest task, whose judge is to choose `count` of the tests."""
+    chosen, tests = copy.copy(task), task.tests
+    payload = {**tests.payload, "choose": count}
+    chosen.tests = tests._replace(key=digest([tests.key, count]), payload=payload)
+    return chosen
+
+
 def digest(value: object) -> str:
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
@@ -179,6 +192,7 @@ class Benchmark:
     faults: Mapping[str, str] = field(default_factory=dict)  # published tasks known to be wrong
     native_results: type[NativeResults] = NativeResults
     left_out: Set[str] = frozenset()  # the ids that a filter removed
+    unreadable: dict[str, str] = field(default_factory=dict)  # why, for `check-problems`
     _aliases: dict[str, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -16,6 +16,7 @@ VERBS = {
     "explain": "Show why a task failed.",
     "verify": "Check a run folder's fingerprints, and score its samples again.",
     "check-problems": "Run a problem set's own solutions, and list the tasks that misbehave.",
+    "serve": "Judge code for a trainer, over HTTP.",
     "doctor": "Prove each protection on this host.",
 }
 

@@ -135,7 +135,7 @@ OTHERS = {
     "output": Flag(
         "FILE",
         "The file to write.",
-        f"SAMPLE_FILE_results.jsonl; for generate, {generation.SAMPLE_FILE}",
+        f"SAMPLE_FILE_results.jsonl; for generate, {generation.SAMPLE_FILE}; otherwise none",
     ),
     "repair_turns": Flag(
         "N", "Show the model its failed public LiveCodeBench tests, and ask again up to N times."
@@ -147,10 +147,21 @@ OTHERS = {
     "csv": Flag("FILE", "Also write a row for each task."),
     "html": Flag("FILE", "Also write a self-contained web page."),
 }
+SERVING = {
+    "host": Flag("ADDRESS", "Where to listen. Any but loopback needs --token.", "127.0.0.1"),
+    "port": Flag("N", "The port to listen on. With 0, any free one.", "8080"),
+    "token": Flag(
+        "TEXT",
+        "A secret that each request must have, as a bearer header or as the start of its path.",
+        "HUMAN_EVAL_TOKEN, or else none",
+    ),
+    "max_queue": Flag("N", "How many requests may be waiting or running.", "4096"),
+    "partial_credit": Flag("", "Reward the share of tests passed."),
+}
 # For running a stored sample again. A run folder supplies only the first four.
 RERUN = ["benchmark", "problem_file", "timeout", "judge", "isolation", "allow_read"]
 RERUN += ["allow_processes", "copy", "python"]
-ALL = {**PROBLEMS, **JUDGING, **RUNNING, **FOLDER, **MODEL, **OTHERS}
+ALL = {**PROBLEMS, **JUDGING, **RUNNING, **FOLDER, **MODEL, **OTHERS, **SERVING}
 
 
 def default_of(name: str) -> str:

@@ -26,6 +26,7 @@ from .batch import Batch, conditions, finished, stored_verdict
 from .controls import Controls
 from .journal import Journal, key_of
 
+_MOST_CONTROLS = 20_000  # that are remembered. A service sees new rows without end
 _AUTO_FLOOR, _AUTO_FACTOR = 0.25, 10
 
 
@@ -38,7 +39,8 @@ class Engine:
     """Any thread may use it. It starts its workers at first use, and again in a forked process.
 
     Samples cannot read the `hidden` files or the problems'. With `capture`, verdicts hold what was
-    printed. `benchmark` is what `settings` select, if the caller has loaded that already.
+    printed. `benchmark` is what `settings` select, if the caller has loaded that already. With
+    `shares_host`, it takes turns on the cores with the user's other engines that have it.
     """
 
     def __init__(
@@ -47,8 +49,9 @@ class Engine:
         hidden: Iterable[PathLike] = (),
         capture: bool = False,
         benchmark: Benchmark | None = None,
+        shares_host: bool = False,
     ) -> None:
-        self.settings, self.capture = settings, capture
+        self.settings, self.capture, self._shares_host = settings, capture, shares_host
         self.reset()
         benchmarks.check_name(settings.tasks)
         self._hidden, self._benchmark, self._closed = list(hidden), benchmark, False
@@ -83,6 +86,7 @@ class Engine:
                 hidden = [os.path.abspath(os.path.expanduser(path)) for path in paths]
                 backend = resolve("backends", BACKENDS[self.settings.host.backend])
                 self._backend = backend(self.settings, hidden)
+                self._backend.shares_host = self._shares_host
                 self._solutions, self._controls = {}, {}
             return self._backend
 
@@ -97,7 +101,12 @@ class Engine:
     __del__ = close
 
     def answer(
-        self, problem: Problem, completion: str | None, mode: Mode = "test", refuse: bool = True
+        self,
+        problem: Problem,
+        completion: str | None,
+        mode: Mode = "test",
+        refuse: bool = True,
+        max_tests: int | None = None,
     ) -> Answer:
         """A completion of a row, or of a task of `benchmark` given by its id.
 
@@ -105,6 +114,7 @@ class Engine:
         """
         is_row = isinstance(problem, Mapping)
         task = self._rows.task_of(problem) if is_row else self.benchmark.find(problem)  # type: ignore[arg-type]
+        task = task.with_at_most(max_tests) if max_tests else task
         code = sample_of(task, {"completion": completion}, self.settings.judging).code
         job = self.job_for_task(task, code, mode)
         if job is None or (not is_row and self.benchmark.is_pinned and not task.needs_packages):
@@ -138,20 +148,36 @@ class Engine:
 
         with self._lock:
             if task.tests.key not in self._controls:
+                if len(self._controls) >= _MOST_CONTROLS:
+                    del self._controls[next(iter(self._controls))]
                 self._controls[task.tests.key] = Controls(
                     task, submit, self.settings.tasks.problem_file
                 )
             return self._controls[task.tests.key]
 
-    def misbehaving(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, list[str]]]:
-        """Each task, with what its controls find wrong."""
+    def misbehaving(
+        self, tasks: Iterable[Task], keeps_going: bool = False
+    ) -> Iterator[tuple[Task, list[str]]]:
+        """Each task, with what its controls find wrong.
+
+        With `keeps_going`, it is only a complaint that a task's controls get no verdict.
+        """
+
+        def complaints(task: Task) -> list[str]:
+            try:
+                return self.controls(task).finding().complaints
+            except (InputError, HarnessError) as error:
+                if not keeps_going or self._backend is None or self._backend.queue.closed:
+                    raise
+                return [str(error).removeprefix(f"{task.tests.origin}: ")]
+
         ahead: collections.deque[Task] = collections.deque()
         for task in tasks:
             self.controls(task)
             ahead.append(task)
             if len(ahead) > 64 * self.start().capacity:
-                yield ahead[0], self.controls(ahead.popleft()).finding().complaints
-        yield from ((task, self.controls(task).finding().complaints) for task in ahead)
+                yield ahead[0], complaints(ahead.popleft())
+        yield from ((task, complaints(task)) for task in ahead)
 
     def check_answers(self, answers: Iterable[Answer]) -> Iterator[Verdict]:
         waiting: collections.deque[Answer] = collections.deque()

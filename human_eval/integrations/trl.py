@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import Any
 
 from .. import benchmarks
 from ..benchmarks.task import Problem
 from ..engine.engine import Answer, Engine
-from ..errors import InputError, UnknownTaskError
+from ..errors import HarnessError, InputError, UnknownTaskError, note
 from ..extraction import replies
 from ..inputs.records import Row
 from ..judges.compiling import runnable_part
 from ..judges.job import Mode
-from ..settings import Keywords, Settings
+from ..settings import Keywords, Settings, choice, whole
 from ..verdict import Verdict
 
 _CODE_START = re.compile(r"^(?:def|class|import|from) ", re.MULTILINE)
+_OWN = {"name": "code_reward", "on_error": "raise", "max_tests": None}
 
 
 class CodeReward:
@@ -27,16 +28,28 @@ class CodeReward:
     With `partial_credit`, the share of tests passed. The other keywords are `Evaluator`'s, except
     that the judge is strict and code is extracted unless you say otherwise. A harness fault raises
     HarnessError, and is never a reward of 0.
+
+    Three more keywords: `name` labels it in TRL's logs; `max_tests` uses a seeded choice of a row's
+    tests; and with `on_error="skip"`, a row that cannot be judged gets None, and counts in
+    `skipped`.
     """
 
+    skipped = 0
+    _shares_host = False
+
     def __init__(self, partial_credit: bool = False, **settings: Any) -> None:
-        self.__name__ = "code_reward"  # TRL labels its logs with this
+        self._own = {key: settings.pop(key, default) for key, default in _OWN.items()}
+        self.__name__ = str(self._own["name"])
+        self._skips = choice("on_error", self._own["on_error"], ("raise", "skip")) == "skip"
+        most = self._own["max_tests"]
+        self._max_tests = None if most is None else whole("max_tests", most)
         self._mode: Mode = "count" if partial_credit else "test"
-        self._engine = Engine(Settings.of({"judge": "strict", "extract": True, **settings}))
+        chosen = Settings.of({"judge": "strict", "extract": True, **settings}, also=_OWN)
+        self._engine = Engine(chosen, shares_host=self._shares_host)
 
     def __call__(
         self, prompts: Sequence[Any] | None = None, completions: Sequence[Any] = (), **columns: Any
-    ) -> list[float]:
+    ) -> list[float | None]:
         """`columns` hold each problem's row, or just the `task_id` of a task of `benchmark`."""
         columns["prompt"] = columns.get("prompt", prompts) or [""] * len(completions)
         columns.pop("completion_ids", None)
@@ -49,15 +62,34 @@ class CodeReward:
             {name: values[at] for name, values in given.items() if values[at] is not None}
             for at in range(len(completions))
         )
-        answers = (
-            self._answer(row, _text(completion, "assistant"))
-            for row, completion in zip(rows, completions)
-        )
-        return [_share(verdict, self._mode) for verdict in self._engine.check_answers(answers)]
+        return self.rewards(zip(rows, (_text(each, "assistant") for each in completions)))
+
+    def rewards(self, pairs: Iterable[tuple[Row, str | None]]) -> list[float | None]:
+        """For each pair of a row and a reply."""
+        if not self._skips:
+            answers = (self._answer(*pair) for pair in pairs)
+            return [share_of(each, self._mode) for each in self._engine.check_answers(answers)]
+        self._engine.start()  # a host that can judge nothing is no row's fault
+        started = [self._unless_skipped(self._started, *pair) for pair in pairs]
+        return [each and self._unless_skipped(each) for each in started]
+
+    def _started(self, row: Row, text: str | None) -> Callable[[], float]:
+        job, vet = self._answer(row, text)
+        future = self._engine.submit(job)
+        return lambda: share_of(vet(future.result()), self._mode)
+
+    def _unless_skipped(self, step: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return step(*arguments)
+        except (InputError, HarnessError) as error:
+            self.skipped += 1
+            if not self.skipped & (self.skipped - 1):  # at each power of two
+                note(f"{self.skipped} completions have got no reward so far. The latest: {error}")
+            return None
 
     def _answer(self, row: Row, text: str | None) -> Answer:
         try:
-            return self._engine.answer(_problem(row), text, self._mode)
+            return self._engine.answer(problem_of(row), text, self._mode, max_tests=self._max_tests)
         except UnknownTaskError as error:
             keys = benchmarks.TEST_KEYS
             raise InputError(f"the row has no tests under {keys}, and names an {error}") from None
@@ -66,7 +98,11 @@ class CodeReward:
         self._engine.close()
 
     def __getstate__(self) -> Keywords:
-        return {"partial_credit": self._mode == "count", **self._engine.settings.keywords()}
+        return {
+            "partial_credit": self._mode == "count",
+            **self._own,
+            **self._engine.settings.keywords(),
+        }
 
     def __setstate__(self, keywords: Keywords) -> None:
         CodeReward.__init__(self, **keywords)
@@ -87,7 +123,7 @@ def _text(turns: Any, role: str) -> str | None:
     return "".join(p.get("text", "") for p in content) if isinstance(content, list) else content
 
 
-def _problem(row: Row) -> Problem:
+def problem_of(row: Row) -> Problem:
     if (family := benchmarks.family_of(row)) is None:
         if (task_id := row.get("task_id", row.get("question_id"))) is None:
             raise InputError("the data set has no tests and no 'task_id'. See docs/training.md")
@@ -110,6 +146,6 @@ def _code_in(prompt: str) -> str:
     return ""
 
 
-def _share(verdict: Verdict, mode: Mode) -> float:
+def share_of(verdict: Verdict, mode: Mode) -> float:
     total = mode == "count" and verdict.details.get("tests_total")
     return float(verdict.passed or (total and verdict.details["tests_passed"] / total) or 0)

@@ -10,5 +10,6 @@ JUDGES = {
     "contest": "contests.judge:ContestJudge",
     "evalplus": "evalplus.judge:PlusJudge",
     "suite": "suites.judge:SuiteJudge",
+    "script": "scripts.judge:ScriptJudge",
     "expression": "expressions:ExpressionJudge",
 }

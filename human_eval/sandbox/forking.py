@@ -181,7 +181,7 @@ class ForkingSandbox(Sandbox):
             self.close()  # an unconfined program removed its folder, or locked it
             return result
         if was_used:
-            result = scratch.checked(self._scratch, result)
+            result = scratch.checked(self._scratch, result, spec.fetch)
             scratch.empty(self._scratch)
         return result
 

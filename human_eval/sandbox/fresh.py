@@ -113,7 +113,7 @@ class FreshSandbox(Sandbox):
             -9 if exit_code is None else exit_code, exceeded, said.report, seconds, *output
         )
         result = result._replace(time_share=share, thread_refused=said.thread_refused)
-        return scratch.checked(own, result)
+        return scratch.checked(own, result, spec.fetch)
 
     def _wait(
         self, started: list[Interpreter], folder: str, given: Limits

@@ -46,9 +46,17 @@ def copies(paths: Sequence[str], hidden: Sequence[str]) -> Iterator[tuple[str, s
         ]
 
 
-def checked(folder: str, result: RunResult) -> RunResult:
-    """`result`, unless the program left too much in `folder`."""
-    return result._replace(exceeded="scratch") if is_over_limit([folder]) else result
+def checked(folder: str, result: RunResult, fetch: Sequence[str]) -> RunResult:
+    """`result` with the files of `fetch`, unless the dead program left too much."""
+    if is_over_limit([folder]):
+        return result._replace(exceeded="scratch")
+    fetched, inside = {}, os.path.realpath(folder) + os.sep if fetch else ""
+    for name in fetch:
+        path = os.path.realpath(os.path.join(folder, name))
+        if path.startswith(inside) and os.path.isfile(path) and os.access(path, os.R_OK):
+            with open(path, "rb") as file:
+                fetched[name] = file.read()
+    return result._replace(fetched=fetched)
 
 
 def is_over_limit(folders: list[str], pids: Sequence[int] = (), written: float = 0) -> bool:

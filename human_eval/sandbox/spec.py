@@ -80,6 +80,7 @@ class RunSpec(NamedTuple):
     peer: Optional[Peer] = None
     # Called for each attempt. What it returns gets stdout as it comes, and only the start is kept.
     stdout_reader: Optional[Callable[[], Callable[[bytes], None]]] = None
+    fetch: tuple[str, ...] = ()  # files to take from the program's folder afterwards
 
 
 class RunResult(NamedTuple):
@@ -93,6 +94,7 @@ class RunResult(NamedTuple):
     time_share: float = 0.0  # the most of its time limit that it used at a stretch
     thread_refused: bool = False
     filled_disk: bool = False  # it wrote about as much as the disk had room for
+    fetched: Mapping[str, bytes] = {}
 
 
 def script(

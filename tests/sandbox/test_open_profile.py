@@ -57,6 +57,9 @@ ORDINARY = {
         one, other = (subprocess.Popen(['sleep', '99'], start_new_session=n) for n in (0, 1))
         one.terminate(); os.killpg(other.pid, 9)
         assert (one.wait(), other.wait()) == (-15, -9)""",
+    "busy with files": """
+        for n in range(5000):
+            open('f', 'w').close(); os.chmod('f', 0o600); os.unlink('f'); sum(range(2000))""",
     "asyncio": """
         import asyncio
         async def main(): return await (await asyncio.create_subprocess_exec('true')).wait()

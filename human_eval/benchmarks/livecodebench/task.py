@@ -15,7 +15,7 @@ from ...judges.contests import cases
 from ...judges.job import BadTestsError, Details, FileSpan, Tests
 from ...verdict import Verdict
 from .. import shapes
-from ..task import Facts, Task, digest
+from ..task import Facts, Task, digest, with_a_choice_of
 from . import prompts
 from .feedback import feedback_of
 
@@ -91,6 +91,9 @@ class ContestTask(Task):
         labels = {"inputs": "Input", "expected": "Expected", "output": "Actual", "error": "Raised"}
         facts = [("Test", f"{details['test']}, counted from 0")] if "test" in details else []
         return facts + [(labels[k], str(metadata[k]).rstrip()) for k in labels if k in metadata]
+
+    def with_at_most(self, count: int) -> Task:
+        return with_a_choice_of(self, count)
 
     def public_tests(self) -> list[Tests]:
         return each_test(self.public, self.function)

@@ -44,6 +44,14 @@ def _unpack(field: str) -> str:
     return _unpickle_string(data)
 
 
+def unpack(field: str) -> str:
+    """The text in base64 of zlib of a pickled string."""
+    try:
+        return _unpack(field)
+    except (ValueError, zlib.error) as error:
+        raise BadTestsError(f"the tests cannot be decoded: {error}") from None
+
+
 def decode(field: Any) -> Pairs:
     """The (input, output) pairs in a row's `public_test_cases` or `private_test_cases`."""
     try:

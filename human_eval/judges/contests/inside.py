@@ -19,7 +19,7 @@ prepare = leaderboard.prepare
 
 
 def run(channel: Channel) -> None:
-    source, program, name, given = channel.receive()
+    source, program, name, given, has_arguments = channel.receive()
     # LeetCode binds the common names for its programs; the stdin contests do not.
     module = leaderboard.module if name else ModuleType("__main__")
     given_name = vars(module).get(name)  # such as `add`, from operator
@@ -37,7 +37,10 @@ def run(channel: Channel) -> None:
             owner = module.Solution() if hasattr(module, "Solution") else module
             if given_name is not None and getattr(owner, name) is given_name:
                 raise NameError(f"the program does not define {name}")
-            details["value"] = _plain(getattr(owner, name)(*map(json.loads, given.split("\n"))))
+            arguments = map(json.loads, given.split("\n"))
+            if has_arguments:
+                arguments = json.loads(given, object_hook=_with_integer_keys)
+            details["value"] = _plain(getattr(owner, name)(*arguments), bool(has_arguments))
             if len(encode(details)) > limits.REPORT_BYTES - 1000:
                 return finish(channel, TOO_LARGE_A_VALUE, "limit", {})
         else:
@@ -48,7 +51,13 @@ def run(channel: Channel) -> None:
     finish(channel, "passed", "passed", details)
 
 
-def _plain(value: Any) -> object:
+def _with_integer_keys(given: dict[str, Any]) -> dict[Any, Any]:
+    """As they were before JSON made text of them."""
+    is_numbered = all(key.removeprefix("-").isdecimal() and str(int(key)) == key for key in given)
+    return {int(key): item for key, item in given.items()} if is_numbered else given
+
+
+def _plain(value: Any, has_integer_keys: bool) -> object:
     """`value` as JSON would hold it. Anything else becomes bytes, which equal no answer."""
     numpy = sys.modules.get("numpy")
     if numpy is not None and isinstance(value, (numpy.ndarray, numpy.generic)):
@@ -56,9 +65,10 @@ def _plain(value: Any) -> object:
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, (list, tuple)):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict) and all(type(key) is str for key in value):
-        return {key: _plain(item) for key, item in value.items()}
+        return [_plain(item, has_integer_keys) for item in value]
+    kinds = (str, int) if has_integer_keys else (str,)
+    if isinstance(value, dict) and all(type(key) in kinds for key in value):
+        return {str(key): _plain(item, has_integer_keys) for key, item in value.items()}
     for base, convert in ((int, int.__int__), (float, float.__float__), (str, str.__str__)):
         if isinstance(value, base):
             return convert(value)  # type: ignore[arg-type]

@@ -22,13 +22,17 @@ _LEADERBOARD = Profile(builtins=("quit", "help"))
 _CONTEST = Profile(builtins=(), modules=("ipdb", "joblib", "psutil", "tkinter"))
 
 
-class Payload(TypedDict):
+class Payload(TypedDict, total=False):
     """The tests themselves are the attachment: a LiveCodeBench row, as JSON."""
 
     id: str
     function: str | None  # None for a program that reads stdin
     most: int | None  # use only this many tests
     total: float | None  # seconds for all of them together
+    choose: int  # use only a seeded choice of this many
+    rules: str  # "contest" or "leaderboard", whichever judge was asked for
+    has_arguments: bool  # a function's input is one JSON list, and not an argument on each line
+    is_wrapped: bool  # each expected value is a list of one, which may only wrap it
 
 
 class ContestJudge(Judge):
@@ -51,6 +55,8 @@ class ContestJudge(Judge):
 
     def _check(self, job: Job) -> Outcome:
         source, name = job.code, self._payload["function"]
+        if "rules" in self._payload:
+            job = job._replace(strict=self._payload["rules"] == "contest")
         in_child = job.compile_in_child or compiling.is_risky(source)
         if not job.strict and not in_child:
             source = compiling.with_cpu_limit(lambda code: as_graded(code, name), source)
@@ -73,6 +79,12 @@ class ContestJudge(Judge):
             pairs = cases.of_row(self.tests.attached(), self._payload["id"])
             if not (pairs := pairs[: self._payload["most"]]):
                 raise BadTestsError("the problem has no tests")
+            if len(pairs) > (count := self._payload.get("choose", len(pairs))):
+                import random
+
+                pairs = [
+                    pairs[at] for at in sorted(random.Random(0).sample(range(len(pairs)), count))
+                ]
             if self._payload["function"]:
                 _check_json(pairs)
             ContestJudge.decoded = self, pairs
@@ -123,7 +135,9 @@ class ContestJudge(Judge):
             comparers.append(answers.OutputComparer("" if name else wanted))
             return comparers[-1].feed
 
-        values = [(job.code, program, name, given if name else None)]
+        values = [
+            (job.code, program, name, given if name else None, self._payload.get("has_arguments"))
+        ]
         limits, stdin = Limits(job.timeout, job.memory_limit), "" if name else given
         spec = RunSpec(
             _program("inside", job),
@@ -145,7 +159,9 @@ class ContestJudge(Judge):
             return outcome._replace(kind=kind), {**metadata, "error_message": "Runtime Error"}
         if name:
             answer = cast(Any, run.report)[2].get("value", b"")
-            is_right = answers.same_value(answer, json.loads(wanted))
+            value = json.loads(wanted)
+            readings = [value, *value] if self._payload.get("is_wrapped") else [value]
+            is_right = any(answers.same_value(answer, each) for each in readings)
         else:
             is_right, answer = comparers[-1].is_right(), comparers[-1].shown()
         if is_right:

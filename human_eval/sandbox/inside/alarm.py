@@ -29,6 +29,7 @@ def install() -> None:
     signal.signal(signal.SIGALRM, raise_timeout)
     signal.signal(signal.SIGXCPU, _time_is_up)
     signal.signal(signal.SIGURG, _probe)
+    signal.siginterrupt(signal.SIGURG, False)  # or a call that waits for the broker would fail
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
 

@@ -9,7 +9,7 @@ from _struct import pack
 from os import getpid
 
 from .. import wire
-from . import channel, syscalls
+from . import channel, imports, syscalls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,6 +131,7 @@ class Confinement:
             kernel.die_with_parent()
             kernel.allow_inspection(True)
         if self._ruleset >= 0:
+            imports.own_maps.append(os.open("/proc/self/maps", os.O_RDONLY))
             landlock.restrict(self._ruleset)
         to_broker = socket(fileno=wire.TO_BROKER)
         if self._filter is not None:

@@ -105,6 +105,8 @@ def _note_refused_threads() -> None:
 
     for name in vars(_thread).keys() & {"start_new_thread", "start_joinable_thread"}:
         setattr(_thread, name, noting(getattr(_thread, name)))
+        if "threading" in sys.modules:  # as it is on Python 3.14, and then has its own names
+            setattr(sys.modules["threading"], f"_{name}", getattr(_thread, name))
 
 
 def _set_limits(**values: int) -> None:

@@ -37,7 +37,9 @@ _HOOKED = {
     *_SUBMODULES,
     *"asyncio numpy numpy.random pathlib random shutil subprocess tempfile".split(),
     "multiprocessing.synchronize",
+    "threadpoolctl",
 }
+own_maps: list[int] = []  # /proc/self/maps, if it was opened before Landlock denied it
 
 
 class Hook:
@@ -80,6 +82,8 @@ class Hook:
                 # Python 3.14's default starts an interpreter that could not import the program.
                 default = module.context._default_context
                 default._default_context = module.get_context("fork")
+        elif name == "threadpoolctl":  # which scikit-learn asks what libraries are loaded
+            module.open = _open_with_maps
         elif name == "tempfile":
             module.tempdir = self.scratch
         elif name in ("random", "numpy.random"):
@@ -91,6 +95,13 @@ class Hook:
             from .semaphore import SemLock
 
             module._multiprocessing.SemLock = SemLock
+
+
+def _open_with_maps(path: str, *args: Any, **kwargs: Any) -> Any:
+    if path != "/proc/self/maps" or not own_maps:
+        return open(path, *args, **kwargs)
+    os.lseek(own_maps[0], 0, os.SEEK_SET)
+    return open(os.dup(own_maps[0]), *args, **kwargs)
 
 
 def _bind_on_demand(package: Any, submodules: list[str]) -> None:

@@ -16,6 +16,7 @@ _NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
 _PR_SET_SECCOMP, _MODE_FILTER = 22, word(2)
 _CLONE_THREAD = 0x10000
 _NEW_NAMESPACES_OR_PARENT = 0x7E028080
+_NEW_LISTENER, _UNINTERRUPTED = 8, 32
 _X32_BIT = 0x40000000
 _FIRST_UNKNOWN_CALL = 447
 _OWN_PID = 0x7FFFFFFE  # a placeholder, filled in after the fork
@@ -167,4 +168,8 @@ class Filter:
 
     def install_with_listener(self, machine: str) -> int:
         """The descriptor on which the calls that are to be asked about arrive."""
-        return syscall(syscalls.numbers(syscalls.SPECIAL, machine)["seccomp"], 1, 8, self._header)
+        number = syscalls.numbers(syscalls.SPECIAL, machine)["seccomp"]
+        try:
+            return syscall(number, 1, _NEW_LISTENER | _UNINTERRUPTED, self._header)
+        except OSError:  # before Linux 5.19
+            return syscall(number, 1, _NEW_LISTENER, self._header)

@@ -1,0 +1,78 @@
+"""LeetCodeDataset's rows, and DeepCoder's copies of them: a class `Solution`, and a `check`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .humaneval import HumanEvalTask
+from .task import Task
+
+# What LeetCode gives a program, and what these tests call, for a row that does not bring its own.
+_GIVEN = """
+import bisect, collections, datetime, functools, heapq, itertools, math, random, re, string
+from typing import *
+from functools import *
+from collections import *
+from itertools import *
+from heapq import *
+from bisect import *
+from string import *
+from operator import *
+from math import *
+from builtins import pow
+
+class ListNode:
+    def __init__(self, val=0, next=None):
+        self.val, self.next = val, next
+
+class TreeNode:
+    def __init__(self, val=0, left=None, right=None):
+        self.val, self.left, self.right = val, left, right
+
+def list_node(values):
+    head = None
+    for value in reversed(values or []):
+        head = ListNode(value, head)
+    return head
+
+def tree_node(values):
+    nodes = [None if value is None else TreeNode(value) for value in values or [None]]
+    children = iter(nodes[1:])
+    for node in filter(None, nodes):
+        node.left, node.right = next(children, None), next(children, None)
+    return nodes[0]
+
+def is_same_list(one, other):
+    while one and other and one.val == other.val:
+        one, other = one.next, other.next
+    return one is None and other is None
+
+def is_same_tree(one, other):
+    if one is None or other is None:
+        return one is other
+    same_sides = is_same_tree(one.left, other.left) and is_same_tree(one.right, other.right)
+    return one.val == other.val and same_sides
+"""
+
+
+class LeetCodeTask(HumanEvalTask):
+    style, templates, stop = Task.style, Task.templates, Task.stop  # type: ignore[assignment]
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
+        # In a training set, `prompt` is often the question that the model was asked.
+        prompt = (
+            row["prompt"]
+            if "class TreeNode" in str(row.get("prompt"))
+            and str(row["prompt"]).startswith(("import ", "from "))
+            else _GIVEN
+        )
+        test = row["test"].rpartition("\ncheck(") if "entry_point" not in row else None
+        own = {"test": test[0], "entry_point": test[2].strip()[:-1]} if test else {}
+        solution = row.get("canonical_solution", row.get("completion"))
+        super().__init__({**row, **own, "prompt": prompt + "\n", "canonical_solution": solution})
+        asked = (row.get(key) for key in ("query", "question", "problem_description"))
+        self.fields["prompt"] = next((each for each in asked if isinstance(each, str)), "")
+
+    def program(self, text: str, key: str = "completion") -> str:
+        return self.prompt + text.removeprefix(self.prompt)

@@ -1,0 +1,49 @@
+"""A reward function for verl: set its path to pkg://human_eval.integrations.verl."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+# Absolute, since verl may also load this file by its path.
+from human_eval.errors import UsageError
+from human_eval.integrations.labels import row_of
+from human_eval.integrations.trl import CodeReward
+from human_eval.settings import GROUPS, names_of
+
+__all__ = ["compute_score"]
+_SETTINGS = "partial_credit", "max_tests", *names_of(*GROUPS)
+_rewards: dict[str, CodeReward] = {}  # by their settings
+_lock = threading.Lock()
+
+
+class _SharedReward(CodeReward):
+    """verl calls from eight processes on a node, or from 64."""
+
+    _shares_host = True
+
+
+def compute_score(
+    data_source: object = None,
+    solution_str: str | None = None,
+    ground_truth: Any = None,
+    extra_info: object = None,
+    **keywords: Any,
+) -> Any:
+    """The reward for one reply, or a list of them for `solution_strs` and `ground_truths`.
+
+    Of the keywords, those of `CodeReward` are used and any others ignored.
+    """
+    settings = {name: keywords[name] for name in _SETTINGS if name in keywords}
+    with _lock:
+        if (key := repr(settings)) not in _rewards:
+            _rewards[key] = _SharedReward(**settings)
+    is_batch = "solution_strs" in keywords
+    if not is_batch and not isinstance(solution_str, (str, type(None))):  # lists, by position
+        is_batch, keywords = True, {"solution_strs": solution_str, "ground_truths": ground_truth}
+    replies = list(keywords["solution_strs"]) if is_batch else [solution_str]
+    labels = list(keywords.get("ground_truths", ())) if is_batch else [ground_truth]
+    if len(labels) != len(replies):
+        raise UsageError(f"{len(replies)} replies came with {len(labels)} ground truths")
+    scores = _rewards[key].rewards(zip(map(row_of, labels), replies))
+    return scores if is_batch else scores[0]

@@ -1,0 +1,55 @@
+"""Run main.py as `python main.py` or `pytest main.py` would."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import ModuleType
+
+from ...sandbox import REAL_BUILTINS
+from ...sandbox.inside import script
+from ...sandbox.inside.channel import Channel
+from ..inside import watch_loops
+
+__builtins__ = REAL_BUILTINS
+FILE = "main.py"
+_PYTEST = "import pytest\nexit(int(pytest.main(['-c', %r, '--rootdir=.', '--confcutdir=.', %r])))"
+
+
+def _limit(memory: int) -> None:
+    """As SandboxFusion does, which gives deep recursion a stack of that size."""
+    if sys.platform != "win32":
+        import resource
+
+        for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA, resource.RLIMIT_STACK):
+            hard = resource.getrlimit(kind)[1]
+            resource.setrlimit(kind, (memory if hard < 0 else min(memory, hard), hard))
+
+
+def run(channel: Channel) -> None:
+    source, is_pytest, memory = channel.receive()
+    module, status, path = ModuleType("__main__"), 0, os.path.abspath(FILE)
+    module.__file__ = path
+    sys.path.insert(0, os.getcwd())
+    channel.start()
+    try:
+        if memory:
+            _limit(memory)
+        if is_pytest:
+            source, path = _PYTEST % (os.devnull, FILE), "<pytest>"
+        code = compile(source, path, "exec", dont_inherit=True)
+        if "while" in source:
+            watch_loops(channel, source, code)
+        script.execute(code, module)
+    except SystemExit as leaving:
+        status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)
+        if not isinstance(leaving.code, (int, type(None))):
+            print(leaving.code, file=sys.stderr)
+    except BaseException as error:
+        status, trace = 1, error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename != path:
+            trace = trace.tb_next
+        sys.excepthook(type(error), error.with_traceback(trace), trace)
+    script.shut_down(module)
+    channel.finish(True)
+    os._exit(status & 0xFF)

@@ -1,0 +1,196 @@
+import json
+import pickle
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from helpers import PROBLEM, RIGHT, SUM_FUNCTIONAL, SUM_STDIN, cli, fenced, read_rows, write_rows
+from hypothesis import given
+from hypothesis import strategies as st
+
+from human_eval import CodeReward, InputError
+from human_eval.benchmarks import task_of
+from human_eval.integrations.verl import compute_score
+
+IO = {"inputs": ["1 2\n", ["2 2"]], "outputs": ["3\n", ["4"]]}
+CASES = [{"input": "1 2", "output": "3"}, {"input": "2 2", "output": "4"}]
+TOTAL = "def total(a, b):\n    return a + b\n"
+CHECK = "def check(f):\n    assert f(a=1, b=2) == 3\n    assert f(tree_node([2]).val, 2) == 4\n"
+ROWS = {
+    "APPS": ({"input_output": json.dumps(IO)}, SUM_STDIN),
+    "arguments": (
+        {"input_output": {"fn_name": "total", "inputs": [[1, 2], [2, 2]], "outputs": [3, 4]}},
+        SUM_FUNCTIONAL,
+    ),
+    "wrapped": (
+        {"input_output": {"fn_name": "total", "inputs": [[1, 2], [2, 2]], "outputs": [[3], [4]]}},
+        TOTAL,
+    ),
+    "text": (
+        {"tests": {"fn_name": "total", "inputs": ["1\n2", "2\n2"], "outputs": ["3", "4"]}},
+        TOTAL,
+    ),
+    "CodeContests": (
+        {
+            f"{kind}_tests": {"input": [x["input"]], "output": [x["output"]]}
+            for kind, x in zip(("public", "generated"), CASES)
+        },
+        SUM_STDIN,
+    ),
+    "literal": (
+        {"verification_info": repr({"language": "python", "test_cases": CASES, "x": None})},
+        SUM_STDIN,
+    ),
+    "DeepCoder": ({"tests": json.dumps(CASES)}, SUM_STDIN),
+    "functional": (
+        {
+            "tests": [
+                {**x, "input": x["input"].replace(" ", "\n"), "testtype": "functional"}
+                for x in CASES
+            ],
+            "metadata": {"func_name": "total"},
+        },
+        SUM_FUNCTIONAL,
+    ),
+    "AceCode": ({"test_cases": ["assert total(1, 2) == 3", "assert total(2, 2) == 4"]}, TOTAL),
+    "rLLM": ({"tests": {"functional": CHECK + "\ncheck(Solution().total)"}}, SUM_FUNCTIONAL),
+    "LeetCode": (
+        {"test": CHECK, "entry_point": "Solution().total", "starter_code": ""},
+        SUM_FUNCTIONAL,
+    ),
+}
+
+
+def call(reward, row, *replies):
+    columns = {key: [value] * len(replies) for key, value in row.items()}
+    return reward(
+        prompts=["Add them."] * len(replies), completions=list(map(fenced, replies)), **columns
+    )
+
+
+@pytest.fixture(scope="module")
+def partial():
+    reward = CodeReward(partial_credit=True)
+    yield reward
+    reward.close()
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_a_row_is_taken_as_published(partial, name):
+    row, right = ROWS[name]
+    assert call(partial, row, right, right.replace("a + b", "a * b"), "exit(0)") == [1, 0.5, 0]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "program"),
+    [
+        (["1\n2"], "print(1)"),  # only the first line
+        (["-1000000"], "print(-1000001)"),
+        (["1 2"], "print(2, 1)"),
+        (["1"] * 10 + ["2"], "print(1)"),  # only the first ten tests
+        ([""], "raise ValueError"),
+    ],
+)
+def test_no_wrong_reward_of_other_judges(outputs, program):
+    truth = {"inputs": [""] * (len(outputs) + 1), "outputs": [*outputs, outputs[0] or "x"]}
+    assert compute_score("taco", fenced(program), truth) == 0
+
+
+def test_json_has_its_losses_undone(partial):
+    row = {"input_output": {"fn_name": "f", "inputs": [[{"1": 2}]], "outputs": [{"2": [1, 2]}]}}
+    assert call(partial, row, "def f(d): return {d[1]: (1, 2)}") == [1]
+
+
+@given(
+    st.sampled_from(["input_output", "verification_info", "tests", "test_cases"]),
+    st.recursive(
+        st.none() | st.integers() | st.text(max_size=5),
+        lambda x: (
+            st.lists(x, max_size=3)
+            | st.dictionaries(
+                st.sampled_from("inputs outputs input output fn_name test_cases".split()), x
+            )
+        ),
+    ),
+)
+def test_any_tests_are_read_or_refused(key, value):
+    for each in (value, json.dumps(value), repr(value)):
+        try:
+            assert task_of({key: each}).tests.key
+        except InputError as error:
+            assert str(error)
+
+
+def test_a_literal_is_never_run():
+    with pytest.raises(InputError, match="neither JSON"):
+        task_of({"verification_info": "[open('canary', 'w')]"})
+    assert not Path("canary").exists()
+
+
+def test_a_bad_row_raises_or_is_skipped_and_counted():
+    columns = {"completions": [SUM_STDIN] * 3, "input_output": [json.dumps(IO), "", "{"]}
+    with pytest.raises(InputError, match="no tests"):
+        CodeReward()(**columns)
+    reward = pickle.loads(pickle.dumps(CodeReward(on_error="skip", name="tests")))
+    assert (reward(**columns), reward.skipped, reward.__name__) == ([1, None, None], 2, "tests")
+
+
+def test_max_tests_is_the_same_choice_every_time():
+    row = {"tests": [{"input": str(n), "output": str(n)} for n in range(50)]}
+    programs = [f"print(max(int(input()), {n}))" for n in (0, 25, 40)]
+    first, second = (
+        call(CodeReward(partial_credit=True, max_tests=5), row, *programs) for _ in range(2)
+    )
+    assert (
+        first == second
+        and first[0] == 1
+        and set(first) <= {n / 5 for n in range(6)}
+        and first[2] < 1
+    )
+
+
+def test_check_problems_writes_the_rows_that_can_be_trusted():
+    good = {"input_output": json.dumps(IO), "solutions": json.dumps(["print 3", SUM_STDIN])}
+    bad = (
+        {**good, "solutions": '["print(0)"]'},
+        {"input_output": ""},
+        {"tests": [{"input": "", "output": ""}]},
+    )
+    done = cli("check-problems", write_rows("p", [good, *bad]), "--output=clean", status=1)
+    assert "3 of 4 tasks misbehave" in done.stdout and read_rows("clean") == [good]
+
+
+def test_verl_calls_it_in_every_way():
+    truth, reply = json.dumps(IO), fenced(SUM_STDIN)
+    assert (
+        compute_score(
+            data_source="taco", solution_str=reply, ground_truth=truth, extra_info={}, new=1
+        )
+        == 1.0
+    )
+    assert compute_score("taco", "print(3)", IO, None, partial_credit=True) == 0.5
+    assert compute_score("x", RIGHT, json.dumps(PROBLEM)) == 1
+    batch = {"data_sources": ["x"] * 2, "solution_strs": [reply, ""], "ground_truths": [truth] * 2}
+    assert compute_score(**batch, extra_infos=[None] * 2) == [1, 0]
+    for pool in (ThreadPoolExecutor(8), ProcessPoolExecutor(2)):
+        with pool:
+            assert (
+                list(pool.map(compute_score, *([each] * 8 for each in ("x", reply, truth))))
+                == [1] * 8
+            )
+
+
+def test_a_nodes_processes_together_run_one_pools_worth():
+    code = "import time; began = time.time(); time.sleep(0.3); raise ValueError(began, time.time())"
+    with ProcessPoolExecutor(4) as pool:
+        spans = [each for found in pool.map(spans_of, [code] * 4) for each in found]
+    assert max(sum(a <= start < b for a, b in spans) for start, _ in spans) <= 2
+
+
+def spans_of(code):
+    from human_eval.engine.engine import Engine
+    from human_eval.settings import Settings
+
+    engine = Engine(Settings.of({"n_workers": 2}), shares_host=True)
+    jobs = [engine.answer(PROBLEM, f"{RIGHT}{code} # {n}").job for n in range(2)]
+    return [json.loads(f"[{each.result[9:-1]}]") for each in engine.check_many(jobs)]

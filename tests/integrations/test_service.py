@@ -1,0 +1,184 @@
+import base64
+import contextlib
+import http.client
+import json
+import pickle
+import subprocess
+import sys
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from helpers import CLI, SUM_STDIN, cli, fenced, wait_until
+
+from human_eval.data import stream_jsonl
+
+
+class Service:
+    def __init__(self, *flags):
+        self.process = subprocess.Popen(
+            [*CLI, "serve", "--port=0", *flags], stdout=subprocess.PIPE, text=True
+        )
+        self.url = self.process.stdout.readline().split()[-1]
+
+    def send(self, path, body=None, **headers):
+        connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=120)
+        method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
+        connection.request(method, path, text, {"Content-Type": "application/json", **headers})
+        return connection
+
+    def ask(self, path, body=None, **headers):
+        with contextlib.closing(self.send(path, body, **headers)) as connection:
+            answer = connection.getresponse()
+            text = answer.read().decode()
+        return answer.status, text if path == "/metrics" else json.loads(text)
+
+    def run(self, code, **more):
+        return self.ask("/run_code", {"language": "python", "code": code, **more})[1]
+
+    def depth(self):
+        return float(self.ask("/metrics")[1].partition("\nhuman_eval_queue_depth ")[2].split()[0])
+
+    def close(self):
+        with self.process:
+            self.process.terminate()
+
+
+@pytest.fixture(scope="module")
+def service():
+    with contextlib.closing(Service("--partial_credit", "--max_queue=4")) as running:
+        yield running
+
+
+def test_a_script_runs_as_it_would_anywhere(service):
+    code = (
+        "import helper, sys\nopen('out', 'w').write(input())\n"
+        "print('x' * 2000000)\nsys.exit(helper.X)"
+    )
+    files = {"helper.py": base64.b64encode(b"X = 3").decode(), "none": None}
+    found = service.run(code, stdin="ok", files=files, fetch_files=["out", "missing"])
+    assert (found["status"], found["files"]) == ("Failed", {"out": "b2s="})
+    assert (found["run_result"]["return_code"], len(found["run_result"]["stdout"])) == (3, 2000001)
+    deep = (
+        "import functools, sys\nsys.setrecursionlimit(10**6)\n"
+        "f = functools.cache(lambda n: n and f(n - 1))\nf(100000)"
+    )
+    assert service.run(deep, memory_limit_MB=1024)["status"] == "Success" or sys.version_info >= (
+        3,
+        12,
+    )
+    assert (
+        service.run("def test_a(): assert 0", language="pytest")["run_result"]["return_code"] == 1
+    )
+    assert (
+        service.run("while 1:\n  pass", run_timeout=0.5)["run_result"]["status"]
+        == "TimeLimitExceeded"
+    )
+    assert "output limit" in service.run("print('x' * 20000000)")["run_result"]["stderr"]
+
+
+def test_no_path_leaves_the_folder(service, tmp_path):
+    (tmp_path / "canary").write_text("alive")
+    for path in ("../x", str(tmp_path / "x"), "a/../../x"):
+        assert service.run("", files={path: ""})["status"] == "SandboxError"
+        assert service.run("", fetch_files=[path])["status"] == "SandboxError"
+    assert (
+        service.run(f"import os; os.symlink({str(tmp_path)!r}, 'l')", fetch_files=["l/canary"])[
+            "files"
+        ]
+        == {}
+    )
+
+
+def test_open_instructs_routes(service):
+    tests = ["assert f(1) == 1", "assert f(1) == 2", "assert f(0)"]
+    packed = base64.b64encode(zlib.compress(pickle.dumps(json.dumps(tests)))).decode()
+    for form in (tests, json.dumps(tests), packed):
+        _, found = service.ask(
+            "/test_program", {"program": "import os\nf = lambda n: 1 // n", "tests": form}
+        )
+        assert found["results"] == [1, 0, 0] and found["runtimes"][2] == -1
+    hostile = base64.b64encode(zlib.compress(pickle.dumps(print))).decode()
+    assert service.ask("/test_program", {"program": "", "tests": hostile})[0] == 422
+    cases = [{"input": "1 2", "output": each} for each in ("4", "3")]
+    assert service.ask("/test_program_stdio", {"program": SUM_STDIN, "tests": cases})[1][
+        "results"
+    ] == [0, 1]
+    assert service.ask("/health") == (200, {"status": "healthy"})
+
+
+def test_the_reward_route_suits_openrlhf_and_slime(service):
+    label, prompt = json.dumps({"inputs": ["1 2", "2 2"], "outputs": ["3", "4"]}), fenced(SUM_STDIN)
+    asked = {
+        "query": [prompt + fenced("print(3)"), prompt + "No."],
+        "prompts": [prompt] * 2,
+        "labels": [label] * 2,
+    }
+    assert service.ask("/reward", asked)[1]["rewards"] == [0.5, 0]
+    assert service.ask("/reward", {"prompt": "", "response": prompt, "label": label}) == (200, 1)
+    assert service.ask("/reward", {"response": prompt, "label": "{}"})[0] == 422
+
+
+def test_a_web_page_and_too_large_a_wish_are_refused(service):
+    body = {"language": "python", "code": ""}
+    assert service.ask("/run_code", body, Origin="http://example.com")[0] == 403
+    assert service.ask("/run_code", body, Host="example.com")[0] == 403
+    for more in ({"run_timeout": 1e4}, {"memory_limit_MB": 10**6}):
+        assert service.ask("/run_code", {**body, **more})[0] == 422
+    assert service.ask("/run_code", {**body, "stdin": "x" * (65 << 20)})[0] == 413
+
+
+def test_a_full_queue_refuses_and_a_client_that_leaves_frees_its_place(service):
+    sleeper = {"language": "python", "code": "import time; time.sleep(100)", "run_timeout": 110}
+    connections = [service.send("/run_code", sleeper) for _ in range(4)]
+    wait_until(lambda: service.depth() == 4)
+    assert (service.ask("/run_code", sleeper)[0], service.ask("/reward", {})[0]) == (504, 503)
+    for connection in connections:
+        connection.close()
+    wait_until(lambda: not service.depth())
+    with ThreadPoolExecutor(4) as pool:  # which would wait for the sleepers, if they still ran
+        assert {each["status"] for each in pool.map(service.run, ["pass"] * 4)} == {"Success"}
+    assert 'human_eval_verdicts_total{kind="passed"}' in service.ask("/metrics")[1]
+
+
+def test_another_address_needs_a_token_and_sigterm_finishes_what_is_running():
+    assert "--token" in cli("serve", "--host=0.0.0.0", status=2).stderr
+    with contextlib.closing(Service("--token=a-long-secret")) as service:
+        assert [
+            service.ask(path)[0]
+            for path in ("/v1/ping", "/wrong/v1/ping", "/a-long-secret/v1/ping")
+        ] == [401, 401, 200]
+        body = {"language": "python", "code": "import time; time.sleep(1)"}
+        connection = service.send("/run_code", body, Authorization="Bearer a-long-secret")
+        wait_until(
+            lambda: "depth 1" in service.ask("/metrics", Authorization="Bearer a-long-secret")[1]
+        )
+        service.process.terminate()
+        assert json.load(connection.getresponse())["status"] == "Success"
+        assert service.process.wait(30) == 0
+
+
+def essence(value, name):
+    """Without times, the wording of errors, and what names a temporary file."""
+    if isinstance(value, list):
+        return [essence(each, name) for each in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: essence(each, name) for key, each in value.items() if key != "execution_time"}
+    for key in kept.keys() & {"stderr"}:
+        kept[key] = kept[key].strip().rpartition("\n")[2]
+    for key in kept.keys() & {"message", "msg", "stdout" * ("pytest" in name)}:
+        kept[key] = bool(kept[key])
+    return {key: kept[key] for key in kept.keys() - {"url", "ctx"}}
+
+
+def test_the_recorded_exchanges_agree_but_for_that_servers_faults(service, corpus):
+    differing = []
+    for each in stream_jsonl(corpus / "training/sandboxfusion-exchanges.jsonl.gz"):
+        status, found = service.ask(each["path"], each["request"])
+        if (status, essence(found, each["name"])) != (
+            each["http_status"],
+            essence(each["response"], each["name"]),
+        ):
+            differing.append(each["name"])
+    assert differing == ["invalid utf-8", "2 MB output"]
