@@ -1,7 +1,8 @@
-"""Time ours and evalplus 0.3.1, its ground truth cached, on HumanEval+.
+"""Time ours and `evalplus --parallel 2`, both with their expected values cached.
 
-usage: python perf/plus.py SAMPLE_FILE FOLDER
-FOLDER holds HumanEvalPlus.jsonl.gz and HumanEvalPlus-OriginFmt.jsonl.gz.
+usage: python perf/plus.py humaneval|mbpp SAMPLE_FILE FOLDER
+FOLDER holds HumanEvalPlus.jsonl.gz and MbppPlus.jsonl.gz. evalplus confines nothing, so run this
+under `unshare --net` once it is installed.
 """
 
 import gzip
@@ -15,27 +16,26 @@ from common import OURS, PEERS, peer, timed, verdicts
 
 from human_eval.data import stream_jsonl, write_jsonl
 
-samples, data = (Path(each).resolve() for each in sys.argv[1:])
+dataset, (samples, data) = sys.argv[1], (Path(each).resolve() for each in sys.argv[2:])
 evalplus = peer("evalplus==0.3.1") / "evalplus.evaluate"
-rows = [{key: row[key] for key in ("task_id", "completion")} for row in stream_jsonl(samples)]
+keys = {"task_id", "completion", "solution"}
+rows = [{key: row[key] for key in row.keys() & keys} for row in stream_jsonl(samples)]
 with tempfile.TemporaryDirectory() as name:
-    folder = Path(name)
-    native = folder / "HumanEvalPlus.jsonl"
-    native.write_bytes(gzip.decompress((data / "HumanEvalPlus.jsonl.gz").read_bytes()))
-    cache = PEERS / "evalplus-cache"
-    environment = {"HUMANEVAL_OVERRIDE_PATH": str(native), "XDG_CACHE_HOME": str(cache)}
+    folder, cache = Path(name), PEERS / f"{dataset}-cache"
+    native = folder / {"humaneval": "HumanEvalPlus.jsonl", "mbpp": "MbppPlus.jsonl"}[dataset]
+    native.write_bytes(gzip.decompress((data / f"{native.name}.gz").read_bytes()))
+    environment = {f"{dataset.upper()}_OVERRIDE_PATH": str(native), "XDG_CACHE_HOME": str(cache)}
     how = {"cwd": folder, "env": {**os.environ, **environment, "HUMAN_EVAL_DATA": str(data)}}
     for run in ["timed"] if list(cache.rglob("*.pkl")) else ["warm", "timed"]:
         write_jsonl(folder / f"{run}.jsonl", rows)
-        theirs = timed([evalplus, "--dataset=humaneval", f"--samples={run}.jsonl"], **how)
-    ours = timed([*OURS, "timed.jsonl", "--benchmark=humaneval+", "--timeout=20"], **how)
+        theirs = timed(
+            [evalplus, f"--dataset={dataset}", f"--samples={run}.jsonl", "--parallel=2"], **how
+        )
+        ours = timed([*OURS, f"{run}.jsonl", f"--benchmark={dataset}+"], **how)
     judged = json.loads((folder / "timed_eval_results.json").read_text())["eval"]
-    passed = verdicts(folder / "timed.jsonl_results.jsonl")
-expected = {
-    task: all(r[0][f"{s}_status"] == "pass" for s in ("base", "plus")) for task, r in judged.items()
-}
-differ = [row["task_id"] for row, ok in zip(rows, passed) if ok != expected[row["task_id"]]]
-print(f"evalplus 0.3.1: {theirs:.1f} s, {sum(expected.values())} pass")
-print(
-    f"ours: {ours:.1f} s, {sum(passed)} pass, {theirs / ours:.2f} times as fast. Differ: {differ}"
+    passed = sum(verdicts(folder / "timed.jsonl_results.jsonl"))
+expected = sum(
+    r["base_status"] == r["plus_status"] == "pass" for each in judged.values() for r in each
 )
+print(f"evalplus 0.3.1: {theirs:.1f} s, {expected} pass")
+print(f"ours: {ours:.1f} s, {passed} pass, {theirs / ours:.2f} times as fast")

@@ -43,7 +43,11 @@ class _Count(_Rewriter):
         return node if isinstance(node.test, ast.Constant) else self._counted(node)
 
     def visit_Expr(self, node: ast.Expr) -> Any:
-        is_test = self.calls_subject(node) and not self.is_subject_call(node.value)
+        # As in check(Solution().add), which runs the tests and is not one of them.
+        starts_tests = getattr(getattr(node.value, "func", None), "id", None) == "check"
+        is_test = self.calls_subject(node) and not (
+            self.is_subject_call(node.value) or starts_tests
+        )
         return self._counted(node) if is_test else node
 
     def visit_Try(self, node: ast.Try) -> Any:
