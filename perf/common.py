@@ -1,11 +1,15 @@
 """What the benchmarks share: timing whole commands, and peers in environments of their own."""
 
 import compileall
+import http.client
 import json
+import os
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from human_eval.sandbox.inside.tree import below, stat_of
 
 PEERS = Path(__file__).resolve().parent / ".peers"
 OURS = [sys.executable, "-m", "human_eval.evaluate_functional_correctness"]
@@ -40,3 +44,36 @@ def disagreements(ours, theirs):
     if len(ours) != len(theirs):
         sys.exit(f"{len(ours)} verdicts against {len(theirs)}")
     return sum(a != b for a, b in zip(ours, theirs))
+
+
+def tree(pid):
+    return [pid, *below(pid, 1 << 20)]
+
+
+def tree_cpu(pid):
+    """Seconds, of a process and all below it, living or waited for."""
+    ticks = sum(int(each) for member in tree(pid) for each in stat_of(member)[11:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+class Service:
+    def __enter__(self):
+        command = [sys.executable, "-m", "human_eval.cli", "serve", "--port=0"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self._address = self.process.stdout.readline().strip().rpartition("/")[2]
+        return self
+
+    def __exit__(self, *error):
+        with self.process:
+            self.process.terminate()
+
+    def connect(self):
+        return http.client.HTTPConnection(self._address)
+
+    def send(self, connection, code, **more):
+        body = json.dumps({"language": "python", "code": code, **more}).encode()
+        connection.request("POST", "/run_code", body, {"Content-Type": "application/json"})
+
+    def run(self, connection, code, **more):
+        self.send(connection, code, **more)
+        return json.load(connection.getresponse())["run_result"]

@@ -21,6 +21,12 @@ _STATEMENTS = "question", "instruction", "problem", "text", "prompt"
 _TEST = re.compile(r"^(?:async )?def (test\w*)\(|^class (?:Test\w*|\w+\(.*TestCase)", re.MULTILINE)
 
 
+def _is_code(prompt: str) -> bool:
+    """A few words, such as "Implement: f(x)", may happen to be Python too."""
+    defines = re.search(r"^(?:(?:async )?def|class|import|from) ", prompt, re.MULTILINE)
+    return bool(defines) and not shapes.is_prose(prompt)
+
+
 def outcome_facts(details: Details, code: str) -> Facts:
     """Each test's outcome, and where in the program the first failure arose."""
     source = lines_of(code)
@@ -49,7 +55,7 @@ class SuiteTask(FunctionTask):
         test = text_under(row, "test" if "test" in row else "test_code")
         statement = next((row[key] for key in _STATEMENTS if isinstance(row.get(key), str)), "")
         prompt = row.get("prompt")
-        prompt = prompt if isinstance(prompt, str) and not shapes.is_prose(prompt) else ""
+        prompt = prompt if isinstance(prompt, str) and _is_code(prompt) else ""
         whole, body = row.get("solution"), row.get("canonical_solution")
         self.solution = (
             prompt + body if isinstance(body, str) else whole if isinstance(whole, str) else None

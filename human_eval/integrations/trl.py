@@ -18,7 +18,7 @@ from ..judges.job import Mode
 from ..settings import Keywords, Settings, choice, whole
 from ..verdict import Verdict
 
-_CODE_START = re.compile(r"^(?:def|class|import|from) ", re.MULTILINE)
+_CODE_START = re.compile(r"^(?:(?:async )?def|class|import|from) ", re.MULTILINE)
 _OWN = {"name": "code_reward", "on_error": "raise", "max_tests": None}
 
 
@@ -136,7 +136,7 @@ def problem_of(row: Row) -> Problem:
 @functools.lru_cache(4096)
 def _code_in(prompt: str) -> str:
     """The problem's own prompt, which a training prompt may have wrapped in an instruction."""
-    if runnable_part(prompt).startswith(prompt.rstrip()):
+    if _CODE_START.search(prompt) and runnable_part(prompt).startswith(prompt.rstrip()):
         return prompt
     for block in reversed(replies.blocks(prompt)):
         if start := _CODE_START.search(block.text):

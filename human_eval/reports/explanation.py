@@ -12,6 +12,7 @@ from ..judges.job import Job
 from ..verdict import Verdict
 from .loading import Entry, Run
 
+_LACKS = re.compile("No module named|No such file|Permission denied")
 _BRIEF_TIMEOUT = 0.5  # seconds: enough to see where a sample that timed out is spending them
 
 
@@ -65,6 +66,13 @@ def _facts(task: Task, entry: Entry, code: str, again: Verdict | None, judge: st
         return [*facts, ("Run again", cause)]
     if not code.strip():
         return [*facts, ("Cause", "The reply was empty, or held no code in a fence.")]
+    if (
+        again is not None
+        and _LACKS.search(again.result)
+        and again.result != entry.details["result"]
+    ):
+        cause = "It fails otherwise now. Give the run's --copy, --allow_read or --python again."
+        facts.append(("Run again", cause))
     details = entry.details if again is None else again.details
     facts += task.explain_stored(details) or [] if again is None else task.explain(code, again)
     if "endless_line" in details:

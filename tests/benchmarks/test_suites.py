@@ -91,6 +91,17 @@ def test_a_suite_in_which_no_test_runs_is_never_a_pass(official):
         official.check(suite("import pytest\n@pytest.mark.skip\ndef test_a(): assert 1"), DOUBLE)
 
 
+def test_a_prompt_that_only_happens_to_be_python_is_not_run():
+    for row in (suite(SUITES["functions"]), {**PROBLEM, "canonical_solution": None}):
+        assert rewards({**row, "prompt": "Implement: double(n)"}, [DOUBLE]) == [1]
+
+
+def test_a_bare_assertion_that_fails_is_quoted(official):
+    assert official.check(suite(SUITES["bare"]), HALF_RIGHT).result.endswith(
+        "assert double(4) == 8"
+    )
+
+
 def test_explain_lists_each_tests_outcome():
     samples = write_rows(
         "s", [{"task_id": "s", "completion": "def double(n):\n    return 32 // n"}]

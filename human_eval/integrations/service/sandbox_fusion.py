@@ -76,7 +76,7 @@ def add_routes(app: FastAPI, judging: Judging) -> None:
             )
         except (KeyError, TypeError, AttributeError) as error:
             raise HTTPException(
-                422, f"provided_data lacks a part, or has a wrong one: {error}"
+                422, f"provided_data's test or labels are wrong ({error}). See docs/serving.md"
             ) from None
 
 

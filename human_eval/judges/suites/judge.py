@@ -97,6 +97,9 @@ class SuiteJudge(Judge):
             elif not isinstance(node, _DEFINITIONS) and any(
                 isinstance(x, ast.Assert) for x in ast.walk(node)
             ):
+                for each in ast.walk(node):
+                    if isinstance(each, ast.Assert) and each.msg is None:
+                        each.msg = ast.Constant(ast.unparse(each)[:200])
                 case = ast.parse(f"with {CASE}('line {node.lineno}'): pass").body[0]
                 vars(case)["body"], cases = [node], cases + 1
                 body.append(ast.unparse(case))
