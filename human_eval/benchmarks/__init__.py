@@ -36,7 +36,9 @@ def _was_converted(row: Mapping[str, Any]) -> bool:
 def _has_no_suite(row: Mapping[str, Any]) -> bool:
     test, prompt = row["test"], str(row.get("prompt"))
     is_helper = re.search(r"^def check\(", prompt, re.MULTILINE)
-    return not isinstance(test, str) or bool(is_helper or _CHECK.search(test))
+    if not isinstance(test, str) or is_helper or _CHECK.search(test):
+        return True
+    return "entry_point" in row and "assert" not in test  # the reference gives it a verdict
 
 
 def _holds_cases(test: object) -> bool:

@@ -96,6 +96,11 @@ def test_a_prompt_that_only_happens_to_be_python_is_not_run():
         assert rewards({**row, "prompt": "Implement: double(n)"}, [DOUBLE]) == [1]
 
 
+def test_a_row_in_the_references_shape_with_no_check_is_a_suite():
+    row = {**PROBLEM, "test": "assert double(4) == 8"}
+    assert [check_correctness(row, x, 9)["passed"] for x in (RIGHT, "    pass")] == [True, False]
+
+
 def test_a_bare_assertion_that_fails_is_quoted(official):
     assert official.check(suite(SUITES["bare"]), HALF_RIGHT).result.endswith(
         "assert double(4) == 8"

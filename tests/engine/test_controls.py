@@ -27,7 +27,7 @@ MISREAD = [
         [False, False],
     ),
     ({"test": "def check(f): assert f(0) == 0\ndef test_more(): 1 / 0"}, "test_more", [True, True]),
-    ({"test": "assert double(4) == 8"}, "no `check`", [False, False]),
+    ({"test": "double(4)"}, "no `check`", [False, False]),
     ({"test": "import absent\n" + PROBLEM["test"]}, "No module named", [False, False]),
     ({"test": "open('data.csv')\n" + PROBLEM["test"]}, "data.csv", [False, False]),
     ({"test": "function check(f) { }"}, "check|syntax", [False, False]),
