@@ -62,9 +62,9 @@ class CodeReward:
             {name: values[at] for name, values in given.items() if values[at] is not None}
             for at in range(len(completions))
         )
-        return self.rewards(zip(rows, (_text(each, "assistant") for each in completions)))
+        return self._rewards(zip(rows, (_text(each, "assistant") for each in completions)))
 
-    def rewards(self, pairs: Iterable[tuple[Row, str | None]]) -> list[float | None]:
+    def _rewards(self, pairs: Iterable[tuple[Row, str | None]]) -> list[float | None]:
         """For each pair of a row and a reply."""
         if not self._skips:
             answers = (self._answer(*pair) for pair in pairs)

@@ -13,7 +13,7 @@ from human_eval.settings import GROUPS, names_of
 
 __all__ = ["compute_score"]
 _SETTINGS = "partial_credit", "max_tests", *names_of(*GROUPS)
-_rewards: dict[str, CodeReward] = {}  # by their settings
+_rewards: dict[str, _SharedReward] = {}  # by their settings
 _lock = threading.Lock()
 
 
@@ -21,6 +21,9 @@ class _SharedReward(CodeReward):
     """verl calls from eight processes on a node, or from 64."""
 
     _shares_host = True
+
+    def scores(self, labels: list[Any], replies: list[str | None]) -> list[float | None]:
+        return self._rewards(zip(map(row_of, labels), replies))
 
 
 def compute_score(
@@ -45,5 +48,5 @@ def compute_score(
     labels = list(keywords.get("ground_truths", ())) if is_batch else [ground_truth]
     if len(labels) != len(replies):
         raise UsageError(f"{len(replies)} replies came with {len(labels)} ground truths")
-    scores = _rewards[key].rewards(zip(map(row_of, labels), replies))
+    scores = _rewards[key].scores(labels, replies)
     return scores if is_batch else scores[0]

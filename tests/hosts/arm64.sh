@@ -5,7 +5,7 @@ repository=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-mkdir -p lists/partial cache/archives/partial root/{proc,sys,dev,tmp,share,work} share/site-packages
+mkdir -p lists/partial cache/archives/partial root/{proc,sys,dev,tmp,share,code} share/site-packages
 touch status share/site-packages/module.py
 apt=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::State::lists=$work/lists"
     -o "Dir::Cache=$work/cache" -o "Dir::State::status=$work/status" -o APT::Sandbox::User=root)
@@ -16,19 +16,19 @@ for package in cache/archives/*.deb; do dpkg-deb -x "$package" root; done
 dpkg-deb -x linux-image-*.deb kernel
 modules="virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p"
 for name in $modules; do find kernel -name "$name.ko" -exec cp {} root/ \; ; done
-cp -r "$repository/human_eval" root/work/
-cp --parents -t root/work -r "$repository/tests/hosts/probes.py"
+cp -r "$repository/human_eval" root/code/
+cp --parents -t root/code -r "$repository/tests/hosts/probes.py"
 cat >root/init <<INIT
 #!/bin/busybox sh
 /bin/busybox --install -s /bin
-export PATH=/usr/bin:/bin PYTHONPATH=/work
+export PATH=/usr/bin:/bin PYTHONPATH=/code
 mount -t proc none /proc; mount -t sysfs none /sys; mount -t devtmpfs none /dev; mount -t tmpfs none /tmp
 ip link set lo up
 for name in $modules; do insmod /\$name.ko; done
 mount -t 9p -o trans=virtio share /share
 cd /tmp
-python3 /work$repository/tests/hosts/probes.py doctor
-PYTHONPATH=/work:/share/site-packages python3 /work$repository/tests/hosts/probes.py doctor
+python3 /code$repository/tests/hosts/probes.py doctor
+PYTHONPATH=/code:/share/site-packages python3 /code$repository/tests/hosts/probes.py doctor
 poweroff -f
 INIT
 chmod +x root/init
