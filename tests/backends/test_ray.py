@@ -53,7 +53,9 @@ def test_a_node_with_another_python_or_weaker_isolation_is_reported(cluster, cap
         assert evaluator.check(PROBLEM, RIGHT).passed
         backend_of(evaluator).check_node("node b", odd)
         said = caplog.text
-        assert "node b runs Python 3.0.1" in said and "node b lacks landlock" in said
+        assert (
+            "node b runs Python 3.0.1" in said and "node b lacks any way to protect files" in said
+        )
         evaluator._engine.settings.host.isolation = "kernel"
-        with pytest.raises(HarnessError, match="node b lacks landlock"):
+        with pytest.raises(HarnessError, match="node b lacks any way to protect files"):
             backend_of(evaluator).check_node("node b", odd)

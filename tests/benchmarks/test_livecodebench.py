@@ -186,6 +186,7 @@ def test_known_faulty_problems_are_named(caplog):
 @pytest.mark.parametrize(
     "raw",
     [gzip.compress(json.dumps(STDIN).encode()), json.dumps([STDIN], indent=2).encode("utf-16")],
+    ids=["gzip", "utf-16"],
 )
 def test_a_problem_file_may_be_compressed_or_saved_another_way(raw):
     Path("p").write_bytes(raw)
