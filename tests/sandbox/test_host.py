@@ -1,5 +1,6 @@
 """Hosts that are short of something. That is never a sample's failure."""
 
+import contextlib
 import os
 import resource
 import shutil
@@ -116,19 +117,27 @@ def test_a_library_that_confinement_cannot_read_is_copied_or_stops_the_run(probl
     assert "a confined process cannot use" in done.stderr and "Running" not in done.stdout
 
 
-@pytest.fixture
-def container():
-    """A command's prefix, which runs it in a control group of 512 MiB below this process's own."""
+@contextlib.contextmanager
+def control_group(controller, setting, value):
+    """A command's prefix, which runs it in a control group below this process's own."""
     own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
-    folder = Path(f"/sys/fs/cgroup/memory{own.get('memory')}/human-eval-{os.getpid()}")
+    folder = Path(f"/sys/fs/cgroup/{controller}{own.get(controller)}/human-eval-{os.getpid()}")
     try:
         folder.mkdir()
     except OSError:
-        pytest.skip("needs a version 1 memory control group that can be written")
-    (folder / "memory.limit_in_bytes").write_text(str(512 << 20))
-    yield "sh", "-c", f'echo $$ > {folder}/cgroup.procs && exec "$@"', "sh"
-    wait_until(lambda: not (folder / "cgroup.procs").read_text())
-    folder.rmdir()
+        pytest.skip(f"needs a version 1 {controller} control group that can be written")
+    try:
+        (folder / f"{controller}.{setting}").write_text(str(value))
+        yield "sh", "-c", f'echo $$ > {folder}/cgroup.procs && exec "$@"', "sh"
+    finally:
+        wait_until(lambda: not (folder / "cgroup.procs").read_text())
+        folder.rmdir()
+
+
+@pytest.fixture
+def container():
+    with control_group("memory", "limit_in_bytes", 512 << 20) as inside:
+        yield inside
 
 
 @pytest.mark.parametrize(
@@ -152,19 +161,9 @@ def test_samples_that_only_fit_one_at_a_time_all_pass(problems, container):
 
 
 def test_workers_follow_the_containers_cpu_quota():
-    own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().split())
-    folder = Path(f"/sys/fs/cgroup/cpu{own.get('cpu')}/human-eval-{os.getpid()}")
-    try:
-        folder.mkdir()
-    except OSError:
-        pytest.skip("needs a version 1 CPU control group that can be written")
-    try:
-        (folder / "cpu.cfs_quota_us").write_text("50000")
-        code = "from human_eval.sandbox.host import *; print(usable_cores())"
-        inside = "sh", "-c", f'echo $$ > {folder}/cgroup.procs && exec "$@"', "sh"
+    code = "from human_eval.sandbox.host import *; print(usable_cores())"
+    with control_group("cpu", "cfs_quota_us", 50000) as inside:
         assert command(*inside, sys.executable, "-c", code).stdout == "1\n"
-    finally:
-        folder.rmdir()
 
 
 def test_the_sample_after_a_fault_finds_an_empty_folder():
