@@ -27,7 +27,8 @@ with tempfile.TemporaryDirectory() as name:
     environment = {f"{dataset.upper()}_OVERRIDE_PATH": str(native), "XDG_CACHE_HOME": str(cache)}
     how = {"cwd": folder, "env": {**os.environ, **environment, "HUMAN_EVAL_DATA": str(data)}}
     for run in ["timed"] if list(cache.rglob("*.pkl")) else ["warm", "timed"]:
-        write_jsonl(folder / f"{run}.jsonl", rows)
+        empty = [{"task_id": key, "solution": "pass"} for key in {row["task_id"] for row in rows}]
+        write_jsonl(folder / f"{run}.jsonl", rows if run == "timed" else empty)
         theirs = timed(
             [evalplus, f"--dataset={dataset}", f"--samples={run}.jsonl", "--parallel=2"], **how
         )
