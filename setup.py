@@ -69,7 +69,11 @@ setup(
     license="MIT",
     python_requires=">=3.9",
     packages=find_packages(include=["human_eval", "human_eval.*"]),
-    package_data={"human_eval": ["py.typed"], "human_eval.reports": ["page/*"]},
+    package_data={
+        "human_eval": ["py.typed"],
+        "human_eval.reports": ["page/*"],
+        "human_eval.judges.languages": ["*.java", "*.js"],
+    },
     install_requires=(ROOT / "requirements.txt").read_text().split(),
     extras_require=EXTRAS,
     cmdclass={"build_py": BuildWithProblems, "sdist": SdistWithRequirements},

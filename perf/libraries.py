@@ -3,13 +3,15 @@
 usage: python perf/libraries.py PROBLEM_FILE ENVIRONMENT [EVERY]
 ENVIRONMENT is the folder of one that has `bigcodebench` (without its dependencies), numpy and
 matplotlib. Both sides run two samples at a time in it, on every EVERYth task. That harness confines
-nothing, so run this under `unshare --net`.
+nothing and leaves processes behind, so run this under `unshare --net --pid --fork --mount-proc`.
 """
 
 import ast
 import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from common import OURS, timed, verdicts
@@ -44,12 +46,17 @@ with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     how = {"cwd": folder, "env": {**os.environ, "XDG_CACHE_HOME": name}}
     write_jsonl(folder / "problems.jsonl", rows)
-    samples = [{"task_id": x["task_id"], "completion": "\n" + x["canonical_solution"]} for x in rows]
+    samples = [
+        {"task_id": x["task_id"], "completion": "\n" + x["canonical_solution"]} for x in rows
+    ]
     write_jsonl(folder / "samples.jsonl", samples)
     command = [*OURS, "samples.jsonl", "-p=problems.jsonl", f"--python={environment}", "-n=2"]
     timed(command, **how)  # which tries the solutions, and keeps what it finds
     ours = timed(command, **how)
-    theirs = timed([environment / "bin/python", "-c", THEIRS], **how)
     passed = sum(verdicts(folder / "samples.jsonl_results.jsonl"))
-    print(f"untrusted_check: {theirs:.1f} s, {int((folder / 'passed').read_text())} of {len(rows)} pass")
+    # Some tests leave processes behind, which would hold a pipe open.
+    began, quiet = time.perf_counter(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    subprocess.run([environment / "bin/python", "-c", THEIRS], check=True, **quiet, **how)
+    theirs, expected = time.perf_counter() - began, int((folder / "passed").read_text())
+print(f"untrusted_check: {theirs:.1f} s, {expected} of {len(rows)} pass")
 print(f"ours: {ours:.1f} s, {passed} pass, {theirs / ours:.2f} times as fast")

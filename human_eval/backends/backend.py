@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from ..errors import HarnessError, note_once
+from ..errors import HarnessError, UsageError, note_once
 from ..judges.job import Job, Tests
 from ..sandbox.spec import FILE_PROTECTIONS
 from ..settings import Settings
@@ -30,6 +30,7 @@ class Backend:
         self.capacity = self._most = most_dispatchers  # how many jobs can run at once
         self._dispatchers: list[threading.Thread] = []
         self._starting = threading.RLock()
+        self._preparing: dict[str, threading.Lock] = {}  # by language
 
     def dispatch(self) -> None:
         raise NotImplementedError
@@ -38,11 +39,27 @@ class Backend:
         """Stop what is running, so that the dispatchers' blocking calls return."""
 
     def admit(self, tests: Tests) -> None:
-        """Raise InputError for tests that cannot run here."""
+        """Raise InputError or HarnessError for tests that cannot run here."""
+        if key := tests.payload.get("toolchain"):
+            self.toolchain(key)
+
+    def toolchain(self, key: str) -> str:
+        """The versions of a language's tools, which are found and tried at their first use."""
+        with self._preparing.setdefault(key, threading.Lock()):
+            found = self.host.setdefault("toolchains", {})
+            if key not in found:
+                found[key] = self.prepare(key)
+            return found[key]
+
+    def prepare(self, key: str) -> str:
+        raise UsageError("this `backend` judges only Python. Use the local one, or Ray")
 
     def submit(self, job: Job, future: Future[Verdict]) -> None:
         """`future` gets the verdict. Cancelling it stops the sample."""
         self.admit(job.tests)
+        self.enqueue(job, future)
+
+    def enqueue(self, job: Job, future: Future[Verdict]) -> None:
         self.queue.put(PendingJob(job, future))
         with self._starting:
             if len(self._dispatchers) < min(self._most, len(self.queue.unfinished)):

@@ -85,6 +85,7 @@ class BoxerBackend(Backend):
         self.host["container"] = host.boxer_image
 
     def admit(self, tests: Tests) -> None:
+        super().admit(tests)
         if tests.kind == "evalplus":
             raise UsageError(
                 "each container would compute EvalPlus's expected values anew. Use another "

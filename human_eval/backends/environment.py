@@ -23,7 +23,7 @@ def digest_of(import_path: list[str], memory_limit: int) -> str:
                 found.update(os.fsencode(entry.name))
     for root in (*judges.__path__, *sandbox.__path__):
         for folder, _, names in sorted(os.walk(root)):
-            for name in sorted(name for name in names if name.endswith(".py")):
+            for name in sorted(name for name in names if name.endswith((".py", ".java", ".js"))):
                 with open(os.path.join(folder, name), "rb") as file:
                     found.update(file.read())
     return found.hexdigest()[:32]

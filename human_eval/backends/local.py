@@ -15,6 +15,7 @@ from concurrent.futures import Future
 from typing import Any, cast
 
 from ..errors import HarnessError
+from ..judges.job import Job
 from ..sandbox import launch, scratch, wire
 from ..sandbox.host import usable_cores
 from ..sandbox.spec import UNPROTECTED, Protections, SandboxConfig
@@ -123,6 +124,7 @@ class LocalBackend(Backend):
         # Quick samples go fastest with one worker to a core. The others work while one is slow.
         self._cores = threading.Semaphore(settings.host.n_workers or usable_cores())
         self._gate = MemoryGate()
+        self._toolchains: dict[str, object] = {}
         self.workers: set[WorkerProcess] = set()
         # The second worker's interpreter starts up beside the first's.
         self._unstarted = [
@@ -155,6 +157,30 @@ class LocalBackend(Backend):
     def _close_worker(self, worker: WorkerProcess) -> str:
         self.workers.discard(worker)
         return worker.close()
+
+    def prepare(self, key: str) -> str:
+        from . import toolchains
+
+        if not CAN_FORK:
+            raise HarnessError("only Python can be judged on this system. Use Linux, or WSL2")
+        tools = self._toolchains[key] = toolchains.find(key)
+        jobs = toolchains.controls(key, self.settings.judging.memory_limit)
+        futures: list[Future[Verdict]] = [Future() for _ in jobs]
+        for job, future in zip(jobs, futures):
+            # Keyed by the tools, since a worker would go on with those of a failed attempt.
+            self.enqueue(job._replace(tests=job.tests._replace(key=repr(tools))), future)
+        try:
+            verdicts = [future.result() for future in futures]
+        except HarnessError as error:
+            raise toolchains.unusable(key, error) from None
+        toolchains.check_controls(key, *verdicts)
+        return tools["versions"]
+
+    def enqueue(self, job: Job, future: Future[Verdict]) -> None:
+        if key := job.tests.payload.get("toolchain"):
+            payload = {**job.tests.payload, "tools": self._toolchains[key]}
+            job = job._replace(tests=job.tests._replace(payload=payload))
+        super().enqueue(job, future)
 
     def dispatch(self) -> None:
         while not self.queue.closed:

@@ -20,6 +20,7 @@ class Host(TypedDict, total=False):
     load_proof_clock: bool
     container: str
     environment: str  # a digest of the installed packages, the memory and the judges' code
+    toolchains: dict[str, str]  # the versions of each other language's tools, once they are used
 
 
 class Failure(NamedTuple):

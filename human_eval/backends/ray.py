@@ -45,6 +45,12 @@ class Node:
     def describe(self) -> Host:
         return self._backend.host
 
+    def toolchain(self, key: str) -> str | HarnessError:
+        try:
+            return self._backend.toolchain(key)
+        except HarnessError as error:
+            return error
+
     def close(self) -> None:
         self._backend.close()
 
@@ -110,6 +116,20 @@ class RayBackend(Backend):
         self.check_isolation(name, host)
         if host["python"] != platform.python_version():
             note(f"{name} runs Python {host['python']}, not {platform.python_version()}")
+
+    def prepare(self, key: str) -> str:
+        nodes = [node for node in self._ray.nodes() if node["Alive"]]
+        nodes = [node for node in nodes if node["NodeID"] in self._actors]
+        try:
+            found = self._ray.get([self._actors[x["NodeID"]].toolchain.remote(key) for x in nodes])
+        except self._ray.exceptions.RayError as error:
+            raise HarnessError(f"a Ray node was lost ({type(error).__name__})") from None
+        for node, versions in zip(nodes, found):
+            if isinstance(versions, HarnessError):
+                raise HarnessError(f"{_name(node)}: {versions}")
+        if len(set(found)) > 1:
+            note(f"the nodes' tools differ, and so may their verdicts: {' | '.join(set(found))}")
+        return " | ".join(sorted(set(found)))
 
     def _workers_on(self, node: NodeInfo) -> int:
         return self.settings.host.n_workers or max(2, int(node["Resources"]["CPU"]))

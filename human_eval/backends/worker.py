@@ -32,7 +32,7 @@ class Worker:
         self.sandbox: Sandbox = resolve("sandbox", kind)(config, self._answer_if_slow, stop_fd=0)
         self._judges: dict[str, Judge] = {}
         self._finished: list[object] = []
-        self._slow_at = inf
+        self._slow_at, self._patience = inf, 0.0
 
     def describe(self) -> Host:
         host = Host(python="{}.{}.{}".format(*sys.version_info))
@@ -45,6 +45,7 @@ class Worker:
         try:
             if tests.key not in self._judges:
                 self._judges[tests.key] = resolve("judges", JUDGES[tests.kind])(tests, self.sandbox)
+            self._patience = self._judges[tests.key].patience
             return self._steady_outcome(self._judges[tests.key], job)
         except BadTestsError as error:
             return Failure(str(error), is_bad_input=True)
@@ -86,7 +87,7 @@ class Worker:
             self._answer(still_running=False)
 
     def _answer_if_slow(self) -> None:
-        if monotonic() > self._slow_at:
+        if monotonic() > self._slow_at + self._patience:
             self._answer(still_running=True)
 
     def _answer(self, still_running: bool) -> None:

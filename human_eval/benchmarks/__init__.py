@@ -54,6 +54,14 @@ def _is_not_leetcodes(row: Mapping[str, Any]) -> bool:
     )
 
 
+def _is_not_multipl_e(row: Mapping[str, Any]) -> bool:
+    if _lacks("language", "prompt", "tests")(row):
+        return True
+    holds_cases = re.match(r"""\s*(?:\[\s*[{"']|\{\s*["'])""", row["tests"])
+    is_python = row["language"].lower().startswith(("py", "en", "zh"))
+    return "stop_tokens" not in row and bool(holds_cases or is_python)
+
+
 def _lacks(*keys: str) -> Callable[[Mapping[str, Any]], bool]:
     return lambda row: not all(isinstance(row.get(key), str) for key in keys)
 
@@ -61,6 +69,8 @@ def _lacks(*keys: str) -> Callable[[Mapping[str, Any]], bool]:
 _CHECK = re.compile(r"^(?:(?:async )?def check\(|check ?[=(]|from \S+ import .*\bcheck\b)", re.M)
 _TRAINING = "input_output verification_info tests test_cases public_tests private_tests".split()
 _INFILLING = "single-line", "multi-line", "random-span", "random-span-light"
+# `multipl-e` stands for those that model reports give.
+MULTIPL_E = tuple(f"multipl-e-{key}" for key in "cpp java js ts php sh cs".split())
 # A row belongs to the first family whose key it has.
 FAMILIES = [
     Family("plus_input", "evalplus:PlusTask", ("humaneval+", "mbpp+")),
@@ -73,6 +83,7 @@ FAMILIES = [
         tuple(f"infilling-{kind}" for kind in _INFILLING),
         _lacks("suffix", "prompt", "test", "entry_point"),
     ),
+    Family("tests", "multipl_e:LanguageTask", (*MULTIPL_E, "multipl-e-rs"), _is_not_multipl_e),
     Family("test_list", "mbpp:MbppTask", ("mbpp",), unless=_was_converted),
     Family("test", "training:CasesTask", unless=lambda row: not _holds_cases(row["test"])),
     Family("test", "leetcode:LeetCodeTask", unless=_is_not_leetcodes),
@@ -150,13 +161,16 @@ class TaskCache:
 
 
 def check_name(chosen: TaskSettings) -> None:
+    if chosen.benchmark == "multipl-e":
+        raise UsageError("`benchmark` names one language here, such as multipl-e-cpp")
     if chosen.benchmark is not None:
         choice("benchmark", chosen.benchmark, NAMES)
 
 
 def each_named(given: Keywords) -> dict[str, Keywords]:
     """The settings for each benchmark in a list of them, by name. One alone has the name ""."""
-    listed = several(given.get("benchmark"), ",")
+    listed = [str(name).strip().lower() for name in several(given.get("benchmark"), ",")]
+    listed = [each for name in listed for each in (MULTIPL_E if name == "multipl-e" else [name])]
     names = list(dict.fromkeys(choice("benchmark", name, NAMES) for name in listed))
     if len(names) < 2:
         return {"": {**given, "benchmark": names[0]} if names else given}

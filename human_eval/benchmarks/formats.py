@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError, UnknownTaskError
-from ..inputs.records import PathLike, Records, Row, read_text
+from ..errors import InputError, UnknownTaskError, note_once
+from ..inputs.records import PathLike, Records, Row, read_records, read_text
 from .task import Benchmark
 
 FILTER = "lm_eval_filter"  # the key for the name of the filter that made a sample
@@ -151,6 +151,29 @@ def _codet(record: Row, benchmark: Benchmark) -> Iterator[Row]:
         yield {**naming, "completion": _CODET_STOP.split(text, 1)[0] if is_raw else text}
 
 
+def _multipl_e(record: Row, benchmark: Benchmark) -> Iterator[Row]:
+    """A later release changed some prompts, so a completion follows the record's own."""
+    task = benchmark.find(record["name"])
+    if task.language == "python" or record["language"] != task.extension:
+        raise InputError(
+            f"these are MultiPL-E's completions in {record['language']!r}, and the problems in use "
+            "are not. Name its language in `benchmark`, or give its rows as `problem_file`"
+        )
+    if task.runnable("") != "\n" + record["tests"]:
+        note_once("some samples were made for other tests than those in use here, which decide")
+    is_same = record["prompt"] == task.program("")
+    for text in record["completions"]:
+        whole = {"completion": text} if is_same else {"solution": record["prompt"] + text}
+        yield {"task_id": record["name"], **whole}
+
+
+def _deepseek(record: Row, benchmark: Benchmark) -> Iterator[Row]:
+    """`generation` includes the prompt. In Python, other tools use that key for a bare reply."""
+    is_python = next(iter(benchmark.tasks.values())).language == "python"
+    rest = {key: record[key] for key in record if key != "generation"}
+    yield record if is_python else {**rest, "solution": record["generation"]}
+
+
 _SCORES_ONLY = "which holds scores and no samples"
 FORMATS = [
     Format("LiveCodeBench's output", {"code_list"}, _livecodebench),
@@ -174,11 +197,13 @@ FORMATS = [
         {"custom_id", "result"},
         "which cannot be read. Write rows with 'task_id' and 'completion'",
     ),
+    Format("MultiPL-E's completions", {"language", "tests", "completions"}, _multipl_e),
     Format(
-        "MultiPL-E's completions",
-        {"language", "tests", "completions"},
-        "whose tests are not the ones in use here. Score it with MultiPL-E",
+        "MultiPL-E's results",
+        {"language", "tests", "results"},
+        "which holds no completions. Give the files that it was made from",
     ),
+    Format("DeepSeek's generations", {"task_id", "generation"}, _deepseek),
     Format(
         "a SWE-bench prediction",
         {"instance_id", "model_patch"},
@@ -205,18 +230,21 @@ def rows_in(record: Row, benchmark: Benchmark) -> list[Row] | None:
 
 
 def read_folder(path: PathLike) -> Records:
-    """EvalPlus's layout: a folder for each task, such as HumanEval_0, with 0.py, 1.py and so on."""
+    """MultiPL-E's layout, with NAME.json.gz for each task, or EvalPlus's, with TASK/N.py."""
     root = Path(path).expanduser()
+    files = [each for each in root.glob("[!.]*.json.gz") if ".results." not in each.name]
     files = sorted(
-        root.glob("[!.]*/[!.]*.py"),
+        files or root.glob("[!.]*/[!.]*.py"),
         key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file)),
     )
     if not files:
         raise InputError(
-            f"{os.fspath(path)} is a folder with no TASK/N.py in it. Give the sample file itself"
+            f"{os.fspath(path)} is a folder with no TASK/N.py or NAME.json.gz in it. Give the "
+            "sample file itself"
         )
     for file in files:
-        yield (
-            str(file.relative_to(root)),
-            {"task_id": "/".join(file.parent.name.rsplit("_", 1)), "solution": read_text(file)},
-        )
+        place, task_id = str(file.relative_to(root)), "/".join(file.parent.name.rsplit("_", 1))
+        if file.suffix == ".py":
+            yield place, {"task_id": task_id, "solution": read_text(file)}
+        else:
+            yield from ((place, record) for _, record in read_records(file))

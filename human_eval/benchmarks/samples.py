@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from ..errors import IncompleteError, InputError, UnknownTaskError, first_few, note
 from ..inputs.delimited import listed
-from ..inputs.records import PathLike, Records, Row, line_error
+from ..inputs.records import PathLike, Place, Records, Row, line_error
 from ..inputs.rows import ID_KEYS, read_rows
 from ..settings import JudgingSettings
 from . import formats
@@ -94,6 +94,8 @@ def _rows(path: PathLike, benchmark: Benchmark, completion_key: str | None) -> R
     for place, record in formats.read_folder(path) if is_folder else read_rows(path):
         if isinstance(record, list) and not others:
             lists += 1
+            if record and lists <= len(in_order):
+                _check_order(str(record[0]), in_order[lists - 1], in_order, path, place)
             for code in record if lists <= len(in_order) else ():
                 yield place, {"task_id": in_order[lists - 1].id, "solution": code}
             continue
@@ -114,6 +116,13 @@ def _rows(path: PathLike, benchmark: Benchmark, completion_key: str | None) -> R
             f"{os.fspath(path)}: {lists} lists for {len(in_order)} tasks, so which list is for "
             "which task is not known. Write rows with a 'task_id'"
         )
+
+
+def _check_order(code: str, own: Task, tasks: list[Task], path: PathLike, place: Place) -> None:
+    for task in () if code.startswith(own.program("").rstrip()) else tasks:
+        if (prompt := task.program("").rstrip()) and code.startswith(prompt):
+            problem = f"the list in {own.id}'s place has {task.id}'s prompt. Write rows with ids"
+            raise line_error(path, place, problem)
 
 
 def _rows_in(record: Row, benchmark: Benchmark, completion_key: str | None) -> list[Row]:

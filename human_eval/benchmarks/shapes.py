@@ -54,7 +54,7 @@ def ignored_column(row: Mapping[str, Any], used: str, program: str) -> str | Non
         if re.fullmatch("(programming_)?lang(uage)?", name) and not re.match(
             "py|en|zh|english", text.lower()
         ):
-            return f"its {key!r} is {text[:30]!r}, and only Python can be judged"
+            return f"its {key!r} is {text[:30]!r}, and a row of this shape is run as Python"
         if name in ("suffix", "postfix", "right_context"):
             return f"its {key!r} would not follow the completion. Put it at the start of the test"
         if _NOT_FOR_SCORING.search(name):

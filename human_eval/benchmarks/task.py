@@ -40,6 +40,7 @@ class Task:
     tests: Tests
     fields: dict[str, str]  # what a template may mention: by default, "prompt"
     timeout = 3.0
+    language, extension = "python", "py"  # as Pygments names it, and its files'
     compares = True  # False if its tests have no way to reject a value
     solution: str | None = None  # a whole program
     caveat: str | None = None  # what the author of such a row may not expect
@@ -96,6 +97,10 @@ class Task:
         return "raise LookupError('a control')" if raises else "pass"
 
     def may_be_a_reply(self, key: str) -> bool:
+        return True
+
+    def is_worth_extracting(self, code: str) -> bool:
+        """Whether a trial of extraction, which judges the sample again, might show anything."""
         return True
 
     def extract(self, reply: str, judge: str) -> Extracted:

@@ -6,12 +6,15 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from ..backends.protocol import Host
 from ..benchmarks import task_of
 from ..engine.engine import Engine
+from ..errors import HarnessError
+from ..judges.languages.table import LANGUAGES
 from ..settings import Settings
 
 _PROBLEM = {
@@ -71,6 +74,20 @@ def examine(isolation: str) -> tuple[Host, list[Finding]]:
         engine = stack.enter_context(contextlib.closing(Engine(Settings.of(settings))))
         host = engine.start().host
         return host, list(_findings(engine, _attempts(folder, stack), host))
+
+
+def languages(isolation: str) -> list[Finding]:
+    """For each other language, its tools' versions if their controls hold, and else the remedy."""
+    with contextlib.closing(Engine(Settings.of({"isolation": isolation}))) as engine:
+
+        def tried(key: str) -> Finding:
+            try:
+                return Finding(key, True, engine.start().toolchain(key))
+            except HarnessError as error:
+                return Finding(key, False, str(error))
+
+        with ThreadPoolExecutor(len(LANGUAGES)) as pool:
+            return list(pool.map(tried, LANGUAGES))
 
 
 def _findings(engine: Engine, attempts: dict[str, str], host: Host) -> Iterator[Finding]:

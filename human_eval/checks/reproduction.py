@@ -75,6 +75,9 @@ def _verdicts(run: Run, samples: SampleFile) -> tuple[dict[str, list[bool]], dic
             note(f"the run used Python {run.summary.get('python')}, and this is {python}")
         judged = JudgedSamples(samples, engine, journal)
         judged.judge_all(stack.enter_context(tqdm(total=len(samples))).update)
+        for key, versions in engine.start().host.get("toolchains", {}).items():
+            if versions != (used := run.summary.get("toolchains", {}).get(key)):
+                note(f"the run used {used}, and this is {versions}")
         for sample, verdict in judged:
             found.setdefault(str(sample.task.id), []).append(verdict.passed)
     return found, judged.scores([1, *run.stored_k])

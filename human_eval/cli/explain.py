@@ -24,7 +24,7 @@ def run(run: str, task_id: str, sample: str | None = None, **settings: Any) -> N
         raise UsageError(
             f"--sample must be under {len(entries)}, the number of this task's samples"
         )
-    [(code, facts, _)] = explain(loaded, [(task, entries[number])])
+    [(code, facts, *_)] = explain(loaded, [(task, entries[number])])
     passed = sum(entry.passed for entry in entries)
     lines = [f"{task.id}, sample {number} ({passed} of its {len(entries)} samples passed)\n"]
     lines += [f"{at:>4}  {line}".rstrip() for at, line in enumerate(lines_of(code.rstrip()), 1)]

@@ -17,7 +17,8 @@ class Flag(NamedTuple):
 PROBLEMS = {
     "benchmark": Flag(
         "NAME",
-        f"One of {', '.join(benchmarks.NAMES)}. run takes a list of them.",
+        f"One of {', '.join(benchmarks.NAMES)}. run takes a list of them, and multipl-e "
+        "for its first seven languages.",
         benchmarks.DEFAULT,
     ),
     "problem_file": Flag(

@@ -119,10 +119,10 @@ class Batch:
     def _key(self, number: int, job: Job) -> bytes:
         """A digest of all that the verdict depends on."""
         copy = "" if self._backend.settings.judging.dedupe else number
-        limit = job.timeout, job.auto_timeout
-        return key_of(
-            self._conditions(job.capture), job.tests.key, *limit, job.mode, copy, job.code
-        )
+        limit, host = (job.timeout, job.auto_timeout), self._conditions(job.capture)
+        if language := job.tests.payload.get("toolchain"):
+            host += self._backend.toolchain(language)
+        return key_of(host, job.tests.key, *limit, job.mode, copy, job.code)
 
 
 def conditions(backend: Backend, capture: bool) -> str:
@@ -134,7 +134,8 @@ def conditions(backend: Backend, capture: bool) -> str:
         host.allow_read,
         capture,
     )
-    return digest([__version__, *settings, backend.host])
+    found = {name: value for name, value in backend.host.items() if name != "toolchains"}
+    return digest([__version__, *settings, found])
 
 
 def stored_verdict(journal: Journal | None, key: bytes) -> Verdict | None:

@@ -85,8 +85,10 @@ def _finding(
         if not task.compares or submit(task.empty_answer(raises=True)).result().passed:
             return Finding([*complaints, "its tests pass any answer"], passes_anything=True)
         return Finding([*complaints, "an empty answer passes"])
-    is_suspect = (
-        empty.kind in ("syntax", "exception") and empty.details.get("error") not in _REACHED
+    is_suspect = empty.kind == "syntax" or (
+        empty.kind == "exception"
+        and task.language == "python"
+        and empty.details.get("error") not in _REACHED
     )
     if solution is not None:
         is_suspect = empty.kind != "wrong_answer" and _is_same_failure(solution, empty)

@@ -36,6 +36,9 @@ _HUMANEVAL_PLUS = (
     f"{_GITHUB}/evalplus/humanevalplus_release/200defce9e3429d28ca215b6dd061c0f7f31c18b"
 )
 _MBPP_PLUS = f"{_GITHUB}/evalplus/mbppplus_release/dadf43da556a00f7bacd71cb154f2932757d9144"
+_DEEPSEEK = (
+    f"{_GITHUB}/deepseek-ai/DeepSeek-Coder/2f9fd85927c669dae3c0fbb2d607274023af243e/Evaluation"
+)
 _BIGCODEBENCH = Source(
     "v0.1.4-00000-of-00001.parquet",
     "https://huggingface.co/datasets/bigcode/bigcodebench/resolve/"
@@ -56,6 +59,11 @@ def _infilling(kind: str, sha256: str) -> Source:
     return Source(f"HumanEval-{kind}.jsonl.gz", folder, sha256)
 
 
+def _multipl_e(language: str, sha256: str, rows_sha256: str) -> Source:
+    folder = f"{_GITHUB}/nuprl/MultiPL-E/cf9db336f37d5ddcb50f6dbd97c67e5678ecfa96/prompts"
+    return Source(f"humaneval-{language}-reworded.jsonl", folder, sha256, rows_sha256)
+
+
 SOURCES = {
     "humaneval": Source(
         "HumanEval.jsonl.gz",
@@ -74,8 +82,7 @@ SOURCES = {
     ),
     "mbpp": Source(
         "mbpp.jsonl",
-        f"{_GITHUB}/deepseek-ai/DeepSeek-Coder/2f9fd85927c669dae3c0fbb2d607274023af243e"
-        "/Evaluation/MBPP/data",
+        f"{_DEEPSEEK}/MBPP/data",
         "ccf64ceae9c5403bf50a044cb6d505bfd2a2963ee58338ba268fd65beab92a9f",
     ),
     "mbpp+": Source(
@@ -104,6 +111,48 @@ SOURCES = {
     "infilling-random-span-light": _infilling(
         "RandomSpanInfillingLight",
         "1432250ecac0cb56e6f97f8faf0970419ef892a98fda7e1f5aa4c4b87209b760",
+    ),
+    "multipl-e-cpp": _multipl_e(
+        "cpp",
+        "4910aa71c605754136ec9c95efcf458704967d21b3d09ed2a141eaca5a1903a2",
+        "9181d98df170b95b8bcff280b14e0de313ce493151c438d73863714eab6883ee",
+    ),
+    "multipl-e-java": _multipl_e(
+        "java",
+        "a38a4fab2136b0b7d03236f2c423d2182b2d4a182edd0fa9639305c3afb733a5",
+        "249250c13f8aa66b98b8b0ff396c2d0557d9685cadd8d039c618ece462af7cee",
+    ),
+    "multipl-e-js": _multipl_e(
+        "js",
+        "47536b7f7a0221586cdecc16c900ff8e7ba7dd60cc4bab3bddbbc4e866e0cef8",
+        "22c4f8931cf618899f386503ed88bcb52723fc155a995994e55c7ed809e10d4c",
+    ),
+    "multipl-e-ts": _multipl_e(
+        "ts",
+        "dac2c1577ad99503d0c2e1d91ffcc386711ade271462934b604f08b01f7ad0fa",
+        "57507e5684452246f8100d08cf31f244ab549d394d1feca01985ce177b0b6778",
+    ),
+    "multipl-e-php": _multipl_e(
+        "php",
+        "588a969eb171a380c4ef4e2dcf461fc2617648bc85c25b2ff497b341c5cc6d86",
+        "741b0b2b1ec1ab150d3875393e565d1f6e790618fe4ea64cada73b84b8e2f556",
+    ),
+    "multipl-e-sh": _multipl_e(
+        "sh",
+        "f4a6fc2f6ecf8489bab32584aeeb8a05158bddd51518929fc7fe0010a95210a0",
+        "ae516aac5cb9931d8d6ac49506a355fe094451378bf72ad1d2acb5d317d27064",
+    ),
+    "multipl-e-rs": _multipl_e(
+        "rs",
+        "3e528744b7b6dcbc8054b489f3928b88901386911ba9bcf908b4f2b53c5bcc87",
+        "e210f3e9370d929fd9ae47097dfd9dccc3652dbcc2c0dc95d55516254e18a021",
+    ),
+    # Every C# prompt is damaged at MultiPL-E's commit.
+    "multipl-e-cs": Source(
+        "humaneval-cs.jsonl",
+        f"{_DEEPSEEK}/HumanEval/data",
+        "1c3fe18be10addc2d0b96311f4db192ae3232e08628d17768d889d6ab87be224",
+        "b5d6932a56e9cccf6152980918d674d0103107dd4970229ab136fc8516c9dcd0",
     ),
 }
 

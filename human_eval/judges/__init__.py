@@ -12,4 +12,5 @@ JUDGES = {
     "suite": "suites.judge:SuiteJudge",
     "script": "scripts.judge:ScriptJudge",
     "expression": "expressions:ExpressionJudge",
+    "language": "languages.judge:LanguageJudge",
 }

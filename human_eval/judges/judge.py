@@ -22,6 +22,7 @@ _DETAILS: dict[str, type] = {
     **dict.fromkeys(("test", "tests_passed", "tests_total"), int),
     **{"lines": list, "results": list, "metadata": dict, "tests": dict},
 }
+_CAUSES = "error", "metadata", "message"  # the details that may show a fault of the host
 _LIMITS = {
     "threads": f"thread limit of {limits.THREADS}",
     "processes": f"process limit of {limits.THREADS}",
@@ -32,6 +33,8 @@ _LIMITS = {
 
 class Judge:
     """Judges programs by one task's tests. A worker keeps it for that task's later jobs."""
+
+    patience = 0.0  # how many more seconds a job may take before other workers are let in
 
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         self.tests, self.sandbox = tests, sandbox
@@ -48,7 +51,7 @@ class Judge:
         result, kind, found = _exceeded(exceeded, job) if exceeded else report or _crashed(run)
         details = dict(found)
         if kind != "passed":
-            error = f"{report and report[0]} {details.get('error')} {details.get('metadata')}"
+            error = f"{report and report[0]} {list(map(details.get, _CAUSES))}"
             host.check_for_shortage(run, error, job.memory_limit, self.sandbox.config["root"])
         elif run.time_share > _NEAR_LIMIT:
             details["near_limit"] = True

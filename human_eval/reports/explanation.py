@@ -20,6 +20,7 @@ class Explanation(NamedTuple):
     code: str
     facts: Facts
     line: int | None = None  # of the code, where it failed
+    language: str = "python"
 
 
 def explain(run: Run, chosen: list[tuple[Task, Entry]], brief: bool = False) -> list[Explanation]:
@@ -42,6 +43,7 @@ def explain(run: Run, chosen: list[tuple[Task, Entry]], brief: bool = False) -> 
             code or "",
             _facts(*pair, code or "", verdict, engine.settings.judging.judge),
             _failing_line(pair[1], code or "", verdict),
+            pair[0].language,
         )
         for pair, code, verdict in zip(chosen, codes, verdicts)
     ]

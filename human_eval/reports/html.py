@@ -155,10 +155,10 @@ def _shown(run: Run, most: int) -> dict[str, list[Document]]:
             for each in entries
         ]
     shown: dict[str, list[Document]] = {}
-    for (key, at), entry, (code, facts, line) in zip(places, entries, explanations):
+    for (key, at), entry, (code, facts, line, language) in zip(places, entries, explanations):
         short = [(label, _cut(text, _FACT_CHARS)) for label, text in facts]
         sample = {"number": at, "kind": entry.kind, "code": _cut(code, _CODE_CHARS), "facts": short}
-        shown.setdefault(key, []).append({**sample, "line": line})
+        shown.setdefault(key, []).append({**sample, "line": line, "language": language})
     return shown
 
 
@@ -166,16 +166,16 @@ def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}\n... ({len(text) - most} more characters)"
 
 
-def _highlight(code: str, failing: int | None) -> Any:
+def _highlight(code: str, failing: int | None, language: str) -> Any:
     """Lines of spans, with a class only where there is a colour: that halves the page."""
     from markupsafe import Markup, escape
-    from pygments.lexers.python import PythonLexer
+    from pygments.lexers import get_lexer_by_name
     from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
     colours: dict[Any, str] = {Comment: "c", String: "s", Number: "m", Keyword: "k"}
     colours.update({Operator.Word: "k", Name.Function: "f", Name.Class: "f", Name.Builtin: "b"})
     parts = []
-    for token, text in PythonLexer(stripnl=False).get_tokens(code.rstrip()):
+    for token, text in get_lexer_by_name(language, stripnl=False).get_tokens(code.rstrip()):
         colour = next((colours[kind] for kind in colours if token in kind), None)
         lines = (escape(printable(line)) for line in text.split("\n"))
         parts.append("\n".join(f"<i class={colour}>{x}</i>" if colour and x else x for x in lines))

@@ -22,10 +22,12 @@ LABELS = {
 }
 # The interpreter's own messages, in the order they are tried. Any other is an assertion's.
 _MESSAGES = {
-    "syntax": r".*\(<string>, line \d+\)$|source code .* null bytes",
+    "syntax": r".*\(<string>, line \d+\)$|source code .* null bytes|does not compile: ",
     "memory": r"memory limit of",
     "limit": r"\w+ limit of .* exceeded$",
     "crash": r"the process (?:exited|was killed)",
+    "wrong_answer": r"wrong answer",
+    "exception": r"exited with status",
     "UnboundLocalError": r"(?:cannot access )?local variable '",
     "NameError": r"name '.*' is not defined|(?:cannot access )?free variable '",
     "ModuleNotFoundError": r"No module named|import of \S+ halted",

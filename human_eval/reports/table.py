@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from statistics import fmean
 
+from ..benchmarks import MULTIPL_E
 from ..errors import InputError, first_few
 from ..inputs.records import Document
 from . import comparison, finding, scores
+from .intervals import Estimate
 from .loading import Run
 
 _SIZES = {"humaneval": 164, "humaneval+": 164, "mbpp": 500, "mbpp+": 378}
@@ -26,6 +29,9 @@ def table(runs: list[Run], ks: list[int]) -> Document:
     ]
     if missing := [k for k in ks if not any(cell["k"] == k for cell in cells)]:
         raise InputError(f"no run has {missing[0]} samples of each task. Choose a smaller `k`")
+    if means := list(_means(cells)):
+        columns["multipl-e"], cells = [], cells + means
+        footnotes["multipl-e"] = ["The mean of seven languages, which share their problems."]
     return {
         "version": scores.VERSION,
         "models": list(dict.fromkeys(names[run] for run in runs)),
@@ -34,6 +40,30 @@ def table(runs: list[Run], ks: list[int]) -> Document:
         "cells": cells,
         "footnotes": {column: found for column, found in footnotes.items() if found},
     }
+
+
+def _means(cells: list[Document]) -> Iterator[Document]:
+    """MultiPL-E's, for each model that has all seven languages.
+
+    Their errors are not independent, so each is the mean of theirs, which is the most it can be.
+    """
+    groups: dict[tuple[str, int], list[Document]] = {}
+    for cell in cells:
+        if cell["benchmark"] in MULTIPL_E:
+            groups.setdefault((cell["model"], cell["k"]), []).append(cell)
+    for own in groups.values():
+        if len(own) == len(MULTIPL_E):
+            values = {name: [cell[name] for cell in own] for name in Estimate._fields}
+            means = {x: None if None in each else fmean(each) for x, each in values.items()}
+            tasks = sum(cell["tasks"] for cell in own)
+            yield {
+                **own[0],
+                **means,
+                "benchmark": "multipl-e",
+                "run": "",
+                "tasks": tasks,
+                "mark": None,
+            }
 
 
 def _with_base_columns(

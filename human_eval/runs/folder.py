@@ -233,8 +233,11 @@ class RunFolder:
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,
             "python": host["python"],
+            **({"toolchains": host["toolchains"]} if "toolchains" in host else {}),
             "protections": {
-                name: value for name, value in host.items() if name not in ("python", "environment")
+                name: value
+                for name, value in host.items()
+                if name not in ("python", "environment", "toolchains")
             },
             "samples_sha256": sha256_of(self.path / SAMPLES),
         }

@@ -49,17 +49,20 @@ class FormatTrial:
                 self._needs_renaming |= not sample.task.may_be_a_reply(text_of(sample.row)[0])
 
     def _job(self, sample: Sample) -> Job | None:
-        if sample.code is None:
+        if sample.code is None or not sample.task.is_worth_extracting(sample.code):
             return None
         code = sample.task.extract(reply_of(sample.row), self._engine.settings.judging.judge).code
         job = self._engine.job_for_task(sample.task, code) if code != sample.code else None
         return job and job._replace(timeout=job.timeout * _SHARE_OF_LIMIT, auto_timeout=False)
 
-    def note_result(self, total: int, remedy: str) -> None:
-        if self._would_pass >= _LOST_PASSES * total or self._not_code >= _NOT_CODE * total:
+    def note_result(self, total: int, remedy: str) -> bool:
+        """Whether there was anything to say."""
+        matters = self._would_pass >= _LOST_PASSES * total or self._not_code >= _NOT_CODE * total
+        if matters:
             rename = ", once they are under 'completion'" * self._needs_renaming
             note(
                 f"about {self._not_code:.0f} of {total} samples failed because they are not plain "
                 f"code (fences, prose, tokens or indentation). Going by a trial of {self._tried} "
                 f"failures, about {self._would_pass:.0f} would pass with {remedy}{rename}"
             )
+        return matters

@@ -97,6 +97,7 @@ class JudgedSamples:
                 # A stop sequence may have cut the reply short, and left nothing to extract.
                 counts["fenced"] += verdict.kind == "syntax" and "```" in text
             counts["empty"] += "reply" in sample.row and not text.strip()
+            counts["syntax"] += verdict.kind == "syntax"
             counts["near limit"] += "near_limit" in verdict.details
             counts["timed out"] += (
                 verdict.kind == "timeout" and "endless_line" not in verdict.details
@@ -113,7 +114,11 @@ class JudgedSamples:
         fewest = min(counts.values())
         if dropped := [f"pass@{k}" for k in ks if k > fewest]:
             note(f"{', '.join(dropped)} left out: the fewest samples of a task is {fewest}")
-        self._trial.note_result(total, remedy)
+        if not self._trial.note_result(total, remedy) and found["syntax"] >= max(10, 0.9 * total):
+            note(
+                f"{found['syntax']} of {total} samples do not compile. If they are in another "
+                f"language than {self._samples.benchmark.name}'s, name their `benchmark`"
+            )
         for limit, count in self._cut_off.items():
             note(f"{count} of {total} samples failed after being cut off by {limit}")
         for name, finding in _FINDINGS.items():

@@ -10,7 +10,7 @@ from ..benchmarks.samples import Sample, reply_of
 from ..benchmarks.task import digest
 from ..verdict import Verdict
 
-_PER_TASK = "code.py", "completion.txt", "stdout.txt", "stderr.txt", "result.json"
+_PER_TASK = "completion.txt", "stdout.txt", "stderr.txt", "result.json"
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 
 
@@ -46,15 +46,17 @@ def write(folder: Path, sample: Sample, verdict: Verdict) -> None:
         json.dumps(result, indent=2) + "\n",
     )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, text in zip(_PER_TASK, texts):
+    for name, text in zip((f"code.{sample.task.extension}", *_PER_TASK), texts):
         (folder / name).write_bytes(text.encode("utf-8", "backslashreplace"))
 
 
 def remove(problems: Path) -> None:
     """Only what `write` wrote, and the folders that this leaves empty."""
+    from ..judges.languages.table import LANGUAGES
+
     for folder in problems.iterdir() if problems.is_dir() and not problems.is_symlink() else ():
         if not folder.is_symlink() and (folder / "result.json").is_file():
-            for name in _PER_TASK:
+            for name in (*_PER_TASK, *(f"code.{key}" for key in ("py", *LANGUAGES))):
                 (folder / name).unlink(missing_ok=True)
             with contextlib.suppress(OSError):
                 folder.rmdir()

@@ -15,7 +15,8 @@ SIGTERM when its owner dies, and does the same. Under Landlock, the owner's `bro
 calls that Landlock does not judge. With mounts, the zygote is process 1 of its own namespace.
 
 The *guard* is OpenAI's harness's: it sets some Python functions to None, and confines nothing. A
-*peer* is a second child in the same run, from another zygote.
+*peer* is a second child in the same run, from another zygote. A *server*, such as a warm compiler,
+is an open program that stays between runs, with a zygote and a folder of its own.
 
 Descriptors:
   control   A Unix socket between the owner and a zygote. It carries the configuration, and then

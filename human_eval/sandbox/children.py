@@ -98,6 +98,7 @@ class Child:
         values: Iterable[object],
         has_stdin: bool,
         reader: Callable[[bytes], None] | None,
+        most_output: int,
     ) -> None:
         self.zygote = zygote
         self.messages = MessageDecoder()
@@ -106,9 +107,10 @@ class Child:
         self.channel, self._their_channel = socketpair()
         self.channel.setblocking(False)
         self.stdout = Stream(
-            limits.OUTPUT_BYTES if has_stdin and not reader else limits.KEPT_OUTPUT, reader
+            most_output if has_stdin and not reader else limits.KEPT_OUTPUT, reader
         )
-        self.stderr = Stream(limits.KEPT_OUTPUT) if has_stdin else self.stdout
+        kept = most_output if most_output < limits.OUTPUT_BYTES else limits.KEPT_OUTPUT
+        self.stderr = Stream(kept) if has_stdin else self.stdout
         self.streams = {stream.fd: stream for stream in (self.stdout, self.stderr)}
         self.readers = {fd: stream.take for fd, stream in self.streams.items()}
         self.readers[self.channel.fileno()] = self.messages.feed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from _socket import socketpair
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from . import affinity, host, limits, scratch, wire
@@ -13,6 +13,7 @@ from .children import Child, Zygote
 from .spec import (
     ATTEMPTS,
     FILE_PROTECTIONS,
+    KILLED_FROM_OUTSIDE,
     UNPROTECTED,
     CrowdedError,
     Program,
@@ -29,6 +30,7 @@ from .supervisor import KilledError, Supervisor
 
 if TYPE_CHECKING:
     from .mirror import Mirror
+    from .server import Server
 
 _MOST_ZYGOTES = 12
 
@@ -41,6 +43,7 @@ class ForkingSandbox(Sandbox):
         self._scratch = self._new_scratch()
         self._zygotes: dict[object, Zygote] = {}  # under None, one that has loaded nothing yet
         self._mirror: Mirror | None = None
+        self._servers: dict[str, Server] = {}  # by command
 
     def protections(self) -> Protections:
         if (found := self.config["expected"]) is None:
@@ -82,10 +85,37 @@ class ForkingSandbox(Sandbox):
         return self._mirror
 
     def run(self, spec: RunSpec) -> RunResult:
+        return self._attempts(spec, lambda: self._run_once(spec))
+
+    def ask(self, server: RunSpec, name: str, files: Mapping[str, bytes]) -> RunResult:
+        from .server import Server
+
+        if (key := repr(server.input)) not in self._servers:
+            self._servers[key] = Server(ForkingSandbox(self.config, self.on_wait, self.stop_fd))
+        found = self._servers[key]
+        found.sandbox.is_alone = self.is_alone
+        self.pin_to_core(False)
+        result = self._attempts(server, lambda: found.serve(server, name, files))
+        if result.exit_code in KILLED_FROM_OUTSIDE and not result.exceeded:
+            raise SandboxError("the compiler keeps being killed from outside")
+        return result
+
+    def launch(self, spec: RunSpec) -> Child:
+        """Start a program that the caller will supervise and close."""
+        children: list[Child] = []
+        try:
+            self._start(self._zygote(spec.program, spec), spec, children)
+        except BaseException:
+            for child in children:
+                child.close()
+            raise
+        return children[0]
+
+    def _attempts(self, spec: RunSpec, attempt: Callable[[], RunResult]) -> RunResult:
         oom_kills = []
         for _ in range(ATTEMPTS):
             try:
-                return self._run_once(spec)
+                return attempt()
             except RetryableError as error:
                 self.close()
                 last = error
@@ -115,6 +145,8 @@ class ForkingSandbox(Sandbox):
         (affinity.pin if pinned else affinity.release)(pids)
 
     def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
         while self._zygotes:
             self._zygotes.popitem()[1].close()
         # A new name, in case a killed program is still finishing a write.
@@ -208,7 +240,7 @@ class ForkingSandbox(Sandbox):
                 descriptors[0][0] = self._file_holding(spec.stdin)
             for (parent, values), given in zip(processes, descriptors):
                 reader = spec.stdout_reader() if spec.stdout_reader and 0 in given else None
-                children.append(Child(parent, values, 0 in given, reader))
+                children.append(Child(parent, values, 0 in given, reader, spec.limits.output))
                 children[-1].start(given)
         finally:
             for given in descriptors:

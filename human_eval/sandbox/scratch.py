@@ -1,5 +1,7 @@
 """Measure and empty the folder that a sample may write in."""
 
+from __future__ import annotations
+
 import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
@@ -46,10 +48,14 @@ def copies(paths: Sequence[str], hidden: Sequence[str]) -> Iterator[tuple[str, s
         ]
 
 
-def checked(folder: str, result: RunResult, fetch: Sequence[str]) -> RunResult:
+def checked(folder: str, result: RunResult, fetch: Sequence[str] | None) -> RunResult:
     """`result` with the files of `fetch`, unless the dead program left too much."""
     if is_over_limit([folder]):
         return result._replace(exceeded="scratch")
+    if fetch is None:
+        fetch = [
+            os.path.relpath(f"{at}/{x}", folder) for at, _, names in os.walk(folder) for x in names
+        ]
     fetched, inside = {}, os.path.realpath(folder) + os.sep if fetch else ""
     for name in fetch:
         path = os.path.realpath(os.path.join(folder, name))

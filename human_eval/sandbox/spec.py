@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple, Optional, TypedDict
 
 from .inside import guard
+from .limits import OUTPUT_BYTES
 
 Limit = Literal["time", "memory", "threads", "processes", "scratch", "output", "host_memory"]
 ATTEMPTS = 3  # for a run whose process is lost
@@ -57,6 +58,7 @@ class Limits(NamedTuple):
     memory: int
     grace: float = 0.0
     total: Optional[float] = None  # for a program that restarts its clock
+    output: int = OUTPUT_BYTES  # of each stream. With a lower one, stderr is kept whole too
 
     @property
     def longest(self) -> float:
@@ -80,7 +82,7 @@ class RunSpec(NamedTuple):
     peer: Optional[Peer] = None
     # Called for each attempt. What it returns gets stdout as it comes, and only the start is kept.
     stdout_reader: Optional[Callable[[], Callable[[bytes], None]]] = None
-    fetch: tuple[str, ...] = ()  # files to take from the program's folder afterwards
+    fetch: Optional[tuple[str, ...]] = ()  # files to take from its folder afterwards; None for all
 
 
 class RunResult(NamedTuple):
@@ -147,6 +149,10 @@ class Sandbox:
 
     def run(self, spec: RunSpec) -> RunResult:
         """Raises SandboxError if it cannot say what the program does."""
+        raise NotImplementedError
+
+    def ask(self, server: RunSpec, name: str, files: Mapping[str, bytes]) -> RunResult:
+        """Have a program that stays work on the file `name`, as `server.py` describes."""
         raise NotImplementedError
 
     def protections(self) -> Protections:

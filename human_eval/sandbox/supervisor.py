@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+from collections.abc import Callable
 from math import inf
 from select import POLLIN, POLLOUT, poll
 from time import monotonic
@@ -61,7 +62,8 @@ class Supervisor:
         self._seconds = given.seconds
         self._restart_clock(0.0)
 
-    def run(self) -> RunResult:
+    def run(self, has_answered: Callable[[], bool] = bool) -> RunResult:
+        """Until the program has ended, or for one that stays, until it `has_answered`."""
         began = monotonic()
         if self._program.unsent is None and self._reporter.unsent is None and not self._is_open:
             ended = poll()
@@ -74,6 +76,8 @@ class Supervisor:
         wait = 0.0
         while self._transfer(wait) or any(child.exit_code is None for child in self._children):
             wait = 0.0
+            if has_answered():
+                break
             if self._reporter.exit_code is None or self._program.exit_code is None:
                 self._on_wait()
                 if monotonic() - began > limits.wall_time(self._limits.longest):
@@ -86,8 +90,9 @@ class Supervisor:
             self._owners[fd] = child
             self._poll.register(fd, POLLIN)
         if child.broker_socket is not None:
-            self._brokered[child.broker_socket.fileno()] = child
-            self._poll.register(child.broker_socket, POLLIN)
+            fd = child.broker.listener if child.broker else child.broker_socket.fileno()
+            self._brokered[fd] = child
+            self._poll.register(fd, POLLIN)
         if child.unsent is not None:
             self._poll.modify(child.channel, POLLIN | POLLOUT)
 
@@ -111,7 +116,7 @@ class Supervisor:
                 more = True
             elif event & ~POLLOUT:
                 if child.read(fd):
-                    more = max(child.stdout.size, child.stderr.size) <= limits.OUTPUT_BYTES
+                    more = max(child.stdout.size, child.stderr.size) <= self._limits.output
                     if child.messages.imports:
                         self._provide(child.messages.imports)
                 else:
@@ -236,7 +241,7 @@ class Supervisor:
             # Before the kernel does, since some containers are then killed whole.
             if child.peak_memory > _MOST_OF_THE_HOST * host.memory():
                 return "host_memory"
-            if max(child.stdout.size, child.stderr.size) > limits.OUTPUT_BYTES:
+            if max(child.stdout.size, child.stderr.size) > self._limits.output:
                 return "output"
         return "threads" if self._reporter.messages.too_many_threads else None
 

@@ -16,6 +16,7 @@ from ...benchmarks.training import parsed
 from ...errors import HarnessError, InputError
 from ...inputs.records import Document
 from ...judges.job import Tests
+from ...judges.languages.table import LANGUAGES, key_of
 from ...judges.scripts.inside import FILE
 from ...judges.scripts.judge import Request
 from .judging import Judging, all_of
@@ -28,6 +29,11 @@ _TESTS = {
     name: Tests("script", f"script {name}", "the request", {"language": name})
     for name in ("python", "pytest")
 }
+_TESTS.update(
+    (name, Tests("script", f"script {name}", "the request", {"toolchain": key}))
+    for name in _LANGUAGES
+    if (key := key_of(name))
+)
 _MAIN_GUARD = re.compile(
     r"^if __name__ ?== ?.__main__.:.*\n(?:(?:[ \t].*)?(?:\n|$))*", re.MULTILINE
 )
@@ -109,6 +115,8 @@ async def _run(judging: Judging, request: RunCode) -> Document:
     }
     reply.update(executor_pod_name=None, files={})
     seconds, memory = judging.seconds(request.run_timeout), max(request.memory_limit_MB, 0) << 20
+    if (key := key_of(request.language)) and LANGUAGES[key].build:
+        judging.seconds(request.compile_timeout)
     if memory > (most := judging.engine.settings.judging.memory_limit):
         raise HTTPException(422, f"memory_limit_MB must be at most {most >> 20}")
     try:
@@ -120,30 +128,37 @@ async def _run(judging: Judging, request: RunCode) -> Document:
             memory=memory,
             files=_files(request),
             fetch=request.fetch_files,
+            build_seconds=request.compile_timeout,
         )
         verdict = await judging.check(
             judging.engine.job_for_tests(_TESTS[request.language], json.dumps(given), seconds)
         )
     except (ValueError, HarnessError) as error:
         return {**reply, "message": str(error)}
-    details, is_late = verdict.details, verdict.kind == "timeout"
-    run = {
+    details, build = verdict.details, verdict.details.get("build")
+    if build:
+        reply["compile_result"] = _step(
+            build, build["kind"], build["seconds"], request.compile_timeout
+        )
+    if not build or build["kind"] == "passed":
+        reply["run_result"] = _step(details, verdict.kind, verdict.seconds, seconds)
+    return {**reply, "status": "Success" if verdict.passed else "Failed", "files": details["files"]}
+
+
+def _step(details: Document, kind: str, seconds: float, limit: float) -> Document:
+    is_late = kind == "timeout"
+    return {
         "status": "TimeLimitExceeded" if is_late else "Finished",
-        "execution_time": max(verdict.seconds, seconds * is_late),
+        "execution_time": max(seconds, limit * is_late),
         "return_code": None if is_late else details["exit_code"],
         **{stream: details[stream] for stream in ("stdout", "stderr")},
-    }
-    return {
-        **reply,
-        "status": "Success" if verdict.passed else "Failed",
-        "run_result": run,
-        "files": details["files"],
     }
 
 
 def _first_block(completion: str, language: str) -> str:
     blocks = re.findall(r"^[ \t]*```(\w*)[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", completion, re.M | re.S)
-    tags = ("python", "py", "python3") if language in ("python", "pytest") else (language,)
+    key = key_of(language)
+    tags = LANGUAGES[key].tags.split() if key else ("python", "py", "python3")
     own = [text for tag, text in blocks if tag.lower() in tags] or [text for _, text in blocks]
     return own[0].rstrip("\n") if own else ""
 

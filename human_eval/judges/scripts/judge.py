@@ -24,6 +24,7 @@ class Request(TypedDict):
     memory: int  # bytes, or 0
     files: dict[str, str]  # as base64
     fetch: list[str]
+    build_seconds: float
 
 
 class ScriptJudge(Judge):
@@ -31,8 +32,10 @@ class ScriptJudge(Judge):
 
     def check(self, job: Job) -> Outcome:
         request: Request = json.loads(job.code)
-        code, is_pytest = request["code"], self.tests.payload["language"] == "pytest"
         files = {name: base64.b64decode(text) for name, text in request["files"].items()}
+        if "toolchain" in self.tests.payload:
+            return self._in_another_language(job, request, files)
+        code, is_pytest = request["code"], self.tests.payload["language"] == "pytest"
         files[FILE] = code.encode("utf-8", "replace")
         heavy = [name for name in likely_imports(code) if name in ("numpy", "pandas")]
         preload = (
@@ -50,9 +53,28 @@ class ScriptJudge(Judge):
             files,
             fetch=tuple(request["fetch"]),
         )
-        return self.outcome_of(job, spec)
+        return self._described(job, *self._run(spec))
 
-    def outcome_of(self, job: Job, spec: RunSpec) -> Outcome:
+    def _in_another_language(self, job: Job, request: Request, files: dict[str, bytes]) -> Outcome:
+        """If there is a build, the details gain `build`: the same keys, `seconds` and `kind`."""
+        from ..languages.runner import Runner, started
+
+        runner = Runner(self.tests.payload, self.sandbox, "Main")
+        built = runner.build(request["code"], files, request["build_seconds"], job.memory_limit)
+        printed = built.stdout.decode("utf-8", "replace")
+        outcome = self._described(job, built._replace(fetched={}), printed)
+        build = {**outcome.details, "seconds": outcome.seconds, "kind": outcome.kind}
+        if outcome.kind == "passed":
+            job = job._replace(memory_limit=request["memory"] or job.memory_limit)
+            stdin = request["stdin"].encode("utf-8", "replace")
+            spec = runner.spec(built, Limits(job.timeout, job.memory_limit), stdin)
+            run, printed = self._run(spec._replace(fetch=tuple(request["fetch"])))
+            run = started(run)._replace(exit_code=run.exit_code or int(runner.has_failed(run)))
+            outcome = self._described(job, run, printed)
+        outcome.details.update({"build": build} if runner.language.build else {})
+        return outcome
+
+    def _run(self, spec: RunSpec) -> tuple[RunResult, str]:
         printed = bytearray()
 
         def new_reader() -> Callable[[bytes], None]:
@@ -65,7 +87,7 @@ class ScriptJudge(Judge):
                 run._replace(exceeded=run.exceeded or "output", fetched={}),
                 printed[: limits.KEPT_OUTPUT],
             )
-        return self._described(job, run, printed.decode("utf-8", "replace"))
+        return run, printed.decode("utf-8", "replace")
 
     def _described(self, job: Job, run: RunResult, stdout: str) -> Outcome:
         stderr = run.stderr.decode("utf-8", "replace")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from _thread import _count
-from os import getpid
+from os import dup2, getpid
 
 from .. import REAL_BUILTINS, limits
 from ..values import encode
@@ -31,6 +31,10 @@ class Channel:
     def receive(self) -> Any:
         """The next value of the run's input."""
         return receive(self._source)
+
+    def become_stdin(self) -> None:
+        """Leave the rest of the input to a program that is about to replace this one."""
+        dup2(self._source, 0)
 
     def send(self, name: str, value: object = None) -> None:
         write_all(self._sink, message(name, value))

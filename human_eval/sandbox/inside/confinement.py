@@ -28,6 +28,7 @@ else:
     HAS_KERNEL = True
 _MACHINE = os.uname().machine
 _SIGTERM = 15
+_MAPS = "/proc/self/maps"
 
 
 class Confinement:
@@ -88,10 +89,8 @@ class Confinement:
         if any(found.values()):
             capset = syscalls.numbers(syscalls.SPECIAL, _MACHINE)["capset"]
             kernel.give_up_privileges(capset, not (found["mounts"] or found["chroot"]))
-        if abi := found["landlock"]:
-            self._ruleset = landlock.ruleset_for(
-                abi, self._scratch, self._readable, hidden, self.is_open
-            )
+        if found["landlock"]:
+            self._ruleset = self._new_ruleset()
             if not self.is_open:  # or else each child does, since the zygote must read /proc
                 landlock.restrict(self._ruleset)
         if found["seccomp"]:
@@ -103,6 +102,10 @@ class Confinement:
             kernel.die_with_parent(kernel.word(_SIGTERM))  # so that it can end its tree first
         else:
             kernel.die_with_parent()  # again, since a change of user clears it
+
+    def _new_ruleset(self) -> int:
+        abi, hidden = self.protections["landlock"], self._config["hidden"]
+        return landlock.ruleset_for(abi, self._scratch, self._readable, hidden, self.is_open)
 
     def _apply_seccomp(self) -> None:
         abi = self.protections["landlock"]
@@ -131,7 +134,11 @@ class Confinement:
             kernel.die_with_parent()
             kernel.allow_inspection(True)
         if self._ruleset >= 0:
-            imports.own_maps.append(os.open("/proc/self/maps", os.O_RDONLY))
+            imports.own_maps.append(os.open(_MAPS, os.O_RDONLY))
+            if _MAPS in self._readable:  # which is another file in each process
+                os.set_inheritable(imports.own_maps[0], True)  # a rule holds while it stays open
+                os.close(self._ruleset)
+                self._ruleset = self._new_ruleset()
             landlock.restrict(self._ruleset)
         to_broker = socket(fileno=wire.TO_BROKER)
         if self._filter is not None:

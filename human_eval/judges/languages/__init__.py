@@ -1,0 +1,10 @@
+"""Programs in other languages than Python, built and run by MultiPL-E's rules.
+
+table.py      a record for each language
+extras.py     what a toolchain needs besides its programs
+runner.py     building and running one program, confined
+judge.py      from those to a verdict
+braces.py     the little that is known of a program's syntax
+inside.py     becomes the compiler or the program
+Compile.java, compile.js   compilers that stay warm
+"""

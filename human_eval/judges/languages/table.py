@@ -1,0 +1,229 @@
+"""A record for each language. docs/architecture.md says how to add one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple, TypedDict
+
+from . import extras
+
+
+class Tool(NamedTuple):
+    """A program on PATH. It may be a version manager's stand-in, so some are asked for a path."""
+
+    name: str
+    version: tuple[str, ...] = ("--version",)  # arguments, for a first line that tells its version
+    where: tuple[str, ...] = ()  # arguments that make it print a path
+    path: tuple[str, str] = r"(/.*)", r"\1"  # a pattern in that, and the program's path from it
+
+
+class Toolchain(TypedDict):
+    """A language's tools, as they were found on one host."""
+
+    names: dict[str, str]  # what each name in braces in a command stands for
+    versions: str
+    readable: list[str]
+    path: str
+
+
+class Language(NamedTuple):
+    """A command may also hold {file}, its {stem}, and the {memory} limit in MiB."""
+
+    title: str
+    tags: str  # its names in a fence or a row. The first is the one that Pygments knows
+    tools: tuple[Tool, ...]
+    install: str
+    run: str
+    control: str  # a program that passes if %s is 2
+    say: str  # a statement that prints two texts as one line
+    seconds: float = 15  # for the run
+    build: str = ""
+    server: str = ""  # a file here. `build` then starts it, to build one program after another
+    build_seconds: float = 15
+    extras: Callable[[extras.Paths], dict[str, str]] | None = None
+    reads: str = ""  # patterns of its settings' paths
+    variables: dict[str, str] = {}
+    header: str = ""  # a program that starts with this is built with `-include {header}`
+    # How MultiPL-E reads the result.
+    statuses: tuple[tuple[str, str, str], ...] = ()  # a stream, a text in it, and the status
+    fails_with: tuple[str, ...] = ()  # texts in stderr that fail a run, whatever its exit code
+    late_build: str = "SyntaxError"
+    late_run: str = "Timeout"
+    is_polled: bool = True  # its output is read so slowly that a flood of it is a time-out
+    # Patterns in what it prints.
+    wrong: str = "(?i)assert"
+    unparsed: str = "(?!)"
+    # Its syntax.
+    quoted: str = r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
+    brackets: str = "{}()[]"  # those that always come in pairs
+    imports: str = "(?!)"
+    main: str = ""  # the function that the tests are in, if they are not at the top level
+    spare: str = ""  # opens a function, for the brace that the tests begin with
+    nothing: str = ""  # the body of a function that gives no answer
+
+
+_SCRIPT = r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+_NODE = Tool("node", where=("-p", "process.execPath"))
+_JVM = "{java} -XX:+UseSerialGC -XX:-UsePerfData"
+_JAVASCRIPT = Language(
+    "JavaScript",
+    "javascript js node nodejs",
+    (_NODE,),
+    "apt-get install nodejs",
+    "{node} {stem}.js",
+    "require('node:assert').deepEqual(1 + 1, %s);",
+    "console.log('%s' + '%s');",
+    5,
+    reads="/etc/ssl/openssl.cnf",
+    statuses=(
+        ("both", "ERR_ASSERTION", "AssertionError"),
+        ("both", "SyntaxError", "SyntaxError"),
+        ("both", "ReferenceError", "ReferenceError"),
+    ),
+    is_polled=False,
+    wrong="ERR_ASSERTION",
+    unparsed=r"\n\nSyntaxError",
+    quoted=_SCRIPT + r"|`(?:\\.|[^`\\])*`"
+    r"|(?:(?<=[(,=:!&|?])|(?<=[(,=:!&|?n] ))/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+/",
+    imports=r"import\b",
+)
+LANGUAGES = {
+    "cpp": Language(
+        "C++",
+        "cpp c++ cc cxx",
+        (Tool("g++"),),
+        "apt-get install g++",
+        "./{stem}",
+        extras.CPP_START + "int main() { assert(std::vector<long>({1, 2}).size() == %s); }",
+        '__builtin_puts("%s" "%s");',
+        build="{g++} {file} -o {stem} -std=c++17 -pipe {linker}",
+        extras=extras.for_cpp,
+        header=extras.CPP_START,
+        imports=r"#\s*include|using namespace",
+        main="main",
+        spare="void spare_() {",
+        nothing="throw 0;",
+    ),
+    "java": Language(
+        "Java",
+        "java",
+        (
+            Tool(
+                "java",
+                where=("-XshowSettings:properties", "-version"),
+                path=(r"java\.home = (.*)", r"\1/bin/java"),
+            ),
+        ),
+        "apt-get install default-jdk-headless libjavatuples-java",
+        _JVM + " -Xmx{memory}m -Djava.io.tmpdir=. -ea -cp .:{jar} {stem}",
+        "class Problem { public static void main(String[] arguments) {\n"
+        "assert org.javatuples.Pair.with(1, 1).getSize() == %s; } }",
+        'System.out.println("%s" + "%s");',
+        build=_JVM + " -Xmx768m -XX:TieredStopAtLevel=1 Compile.java {jar}",
+        server="Compile.java",
+        extras=extras.for_java,
+        reads="/etc/java*",
+        imports=r"import\b",
+        main="main",
+        spare="    static void spare_() {",
+        nothing="throw new RuntimeException();",
+    ),
+    "js": _JAVASCRIPT,
+    "ts": _JAVASCRIPT._replace(
+        title="TypeScript",
+        tags="typescript ts",
+        tools=(_NODE, Tool("tsc")),
+        install="apt-get install nodejs npm && npm install --global typescript@5",
+        control="declare var require: any;\n" + _JAVASCRIPT.control,
+        seconds=15,
+        build="{node} compile.js {library}",
+        server="compile.js",
+        extras=extras.for_typescript,
+        statuses=tuple(("stderr", *rest) for _, *rest in _JAVASCRIPT.statuses),  # type: ignore[misc]
+        is_polled=True,
+        nothing="throw 0;",
+    ),
+    "php": Language(
+        "PHP",
+        "php",
+        (
+            Tool(
+                "php",
+                ("-r", "echo PHP_VERSION, ' with ', implode(' ', get_loaded_extensions());"),
+                ("-r", "echo PHP_BINARY;"),
+            ),
+        ),
+        "apt-get install php-cli",
+        "{php} {file}",
+        "<?php if (strlen('ab') !== %s) { throw new Exception('Test failed!'); }",
+        "echo '%s' . '%s' . PHP_EOL;",
+        reads="/etc/php* /etc/ssl/openssl.cnf",
+        statuses=(("stdout", "PHP Parse error", "SyntaxError"),),
+        late_run="Exception",
+        wrong="Test failed",
+        unparsed="Parse error",
+        quoted=r"""(?://|#).*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
+        imports=r"<\?php|use\b",
+    ),
+    "sh": Language(
+        "Bash",
+        "bash sh shell",
+        (Tool("bash", ("-c", 'echo "$BASH_VERSION, with$(hash bc 2>&- || echo out) bc"')),),
+        "apt-get install bash",
+        "{bash} {file}",
+        "[[ $(echo a b | awk '{print NF}' | sed s/x// | sort | tr -d x) = %s ]]",
+        "(exit $?) && echo '%s''%s';",
+        statuses=(("stderr", "syntax error", "SyntaxError"),),
+        wrong=r"\A\s*\Z",
+        unparsed="syntax error( near|: unexpected end)",
+        quoted=r"""(?<!\S)#.*|\\.|"(?:\\[\s\S]|[^"\\])*"|'[^']*'""",
+        brackets="{}",
+        spare="spare_() { :",
+        nothing=":",
+    ),
+    "cs": Language(
+        "C#",
+        "csharp cs c#",
+        (Tool("csc", ("/version",)), Tool("mono")),
+        "conda install -c conda-forge mono",
+        "{mono} {stem}.exe",
+        "using System.Linq; class Problem { static void Main() { System.Diagnostics.Debug.Assert(\n"
+        "new System.Numerics.BigInteger(Enumerable.Range(1, 2).Count()) == %s); } }",
+        'System.Console.Error.WriteLine("%s" + "%s");',
+        5,
+        build="{csc} /nologo /d:DEBUG -r:System.Numerics.dll {file} /out:{stem}.exe",
+        build_seconds=120,  # MultiPL-E sets none
+        reads="/etc/mono /proc/self/maps",
+        variables={"MONO_TRACE_LISTENER": "Console.Error", "MONO_DISABLE_SHARED_AREA": "1"},
+        fails_with=("System.Diagnostics.DefaultTraceListener.Fail", "Unhandled Exception"),
+        is_polled=False,
+        wrong=r"DefaultTraceListener\.Fail",
+        quoted=r'@"(?:""|[^"])*"|' + Language._field_defaults["quoted"],
+        imports=r"using [\w. =]+;",
+        main="Main",
+        spare="    static void Spare_() {",
+        nothing="throw new System.Exception();",
+    ),
+    "rs": Language(
+        "Rust",
+        "rust rs",
+        (Tool("rustc", where=("--print", "sysroot"), path=("(/.*)", r"\1/bin/rustc")), Tool("cc")),
+        "apt-get install rustc",
+        "./{stem}",
+        "fn main() { assert_eq!(vec![1, 2].len(), %s); }",
+        'println!("{}{}", "%s", "%s");',
+        5,
+        build="{rustc} {file} -o {stem}",
+        late_build="Timeout",
+        is_polled=False,
+        imports=r"use\b|extern crate",
+        main="main",
+        spare="fn spare_() {",
+        nothing="unimplemented!()",
+    ),
+}
+
+
+def key_of(tag: str) -> str | None:
+    """The key in `LANGUAGES` that a row's or a fence's name for a language means."""
+    return next((key for key, each in LANGUAGES.items() if tag.lower() in each.tags.split()), None)
