@@ -61,8 +61,16 @@ class Backend:
 
     def enqueue(self, job: Job, future: Future[Verdict]) -> None:
         self.queue.put(PendingJob(job, future))
+        if len(self._dispatchers) < self._most:
+            self.start_dispatchers()
+
+    def worth_starting(self) -> int:
+        """How many dispatchers the unfinished jobs call for."""
+        return len(self.queue.unfinished)
+
+    def start_dispatchers(self) -> None:
         with self._starting:
-            if len(self._dispatchers) < min(self._most, len(self.queue.unfinished)):
+            while len(self._dispatchers) < min(self._most, self.worth_starting()):
                 self.start_dispatcher(self.dispatch)
 
     def start_dispatcher(self, body: Callable[[], None]) -> None:

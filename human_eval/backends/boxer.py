@@ -34,6 +34,7 @@ _WORKER_FILES = (
     "errors.py",
     "tables.py",
     "backends/*.py",
+    "extraction/*.py",
     "sandbox/**/*.py",
     "judges/**/*.py",
 )

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 
-from .. import judges, sandbox
+from .. import extraction, judges, sandbox
 from ..errors import UsageError
 from ..sandbox import host, limits, scratch
 from ..sandbox.spec import SandboxError
@@ -21,7 +21,7 @@ def digest_of(import_path: list[str], memory_limit: int) -> str:
                 )
             elif entry.name.endswith("-info") or os.path.exists(f"{entry.path}/__init__.py"):
                 found.update(os.fsencode(entry.name))
-    for root in (*judges.__path__, *sandbox.__path__):
+    for root in (*extraction.__path__, *judges.__path__, *sandbox.__path__):
         for folder, _, names in sorted(os.walk(root)):
             for name in sorted(name for name in names if name.endswith((".py", ".java", ".js"))):
                 with open(os.path.join(folder, name), "rb") as file:

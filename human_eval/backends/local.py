@@ -12,6 +12,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
+from time import monotonic
 from typing import Any, cast
 
 from ..errors import HarnessError
@@ -31,6 +32,8 @@ CAN_FORK = hasattr(os, "fork") and hasattr(signal, "SIGALRM")
 # The most of each mechanism that a worker may use. Tests lower it to imitate an older kernel.
 KERNEL: Protections = {"landlock": 1000, "mounts": True, "chroot": True, "seccomp": True}
 _BATCH = 24
+_QUICK_JOBS = 64  # for each worker, until the run proves to be long
+_SHORT = 0.6  # the seconds of work, by all workers together, that prove it
 
 _workers: weakref.WeakSet[WorkerProcess] = weakref.WeakSet()
 
@@ -124,6 +127,7 @@ class LocalBackend(Backend):
         # Quick samples go fastest with one worker to a core. The others work while one is slow.
         self._cores = threading.Semaphore(settings.host.n_workers or usable_cores())
         self._gate = MemoryGate()
+        self._is_long, self._worked = False, 0.0
         self._toolchains: dict[str, object] = {}
         self.workers: set[WorkerProcess] = set()
         # The second worker's interpreter starts up beside the first's.
@@ -182,6 +186,11 @@ class LocalBackend(Backend):
             job = job._replace(tests=job.tests._replace(payload=payload))
         super().enqueue(job, future)
 
+    def worth_starting(self) -> int:
+        """A worker takes as long to start as many quick samples take to run."""
+        waiting = len(self.queue.unfinished)
+        return waiting if self._is_long else min(waiting, max(2, waiting // _QUICK_JOBS))
+
     def dispatch(self) -> None:
         while not self.queue.closed:
             with contextlib.ExitStack() as core:
@@ -227,7 +236,12 @@ class LocalBackend(Backend):
         is_quick = True
         worker.send(worker.encoder.encode(pending.job for pending in batch))
         while batch:
+            began = monotonic()
             results, still_running = worker.receive()
+            if not self._is_long:
+                self._worked += monotonic() - began
+                self._is_long = still_running or self._worked > _SHORT
+                self.start_dispatchers()
             done, kept = len(results), len(results) + still_running
             for pending, result in zip(batch, map(decode_result, results)):
                 if isinstance(result, Failure) and result.is_crowded:

@@ -19,7 +19,7 @@ class Host(TypedDict, total=False):
     seccomp: bool
     load_proof_clock: bool
     container: str
-    environment: str  # a digest of the installed packages, the memory and the judges' code
+    environment: str  # a digest of the installed packages, the memory and the workers' code
     toolchains: dict[str, str]  # the versions of each other language's tools, once they are used
 
 
@@ -54,15 +54,15 @@ class JobEncoder:
         if forget := self._size > _BUDGET:
             self._sent, self._size = set(), 0
         new, encoded = [], []
-        for tests, *fields in jobs:
-            if tests.key not in self._sent:
+        for job in jobs:
+            if (tests := job[0]).key not in self._sent:
                 self._sent.add(tests.key)
                 payload, data = marshal.dumps(dict(tests.payload), 4), tests.attachment
                 # Compiled tests are several times the size of their source.
                 self._size += 20_000 + 8 * len(payload) + len(data)
                 plain = data if isinstance(data, bytes) else tuple(data)
                 new.append((tests.kind, tests.key, tests.origin, payload, plain))
-            encoded.append((tests.key, fields))
+            encoded.append((tests.key, job[1:]))
         return forget, new, encoded
 
 

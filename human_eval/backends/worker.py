@@ -13,6 +13,7 @@ import warnings
 from math import inf
 from time import monotonic, sleep
 
+from ..extraction import extract
 from ..judges import JUDGES
 from ..judges.job import BadTestsError, Job, Outcome, UnsupportedTestsError
 from ..judges.judge import Judge
@@ -41,6 +42,15 @@ class Worker:
         return host
 
     def check(self, job: Job) -> Result:
+        if job.extractor is None:
+            return self._judge(job)
+        code, steps = extract(job.code, job.extractor)
+        if isinstance(result := self._judge(job._replace(code=code, extractor=None)), Failure):
+            return result
+        found = {"extracted_code": code, "extraction_steps": list(steps)}
+        return result._replace(details={**result.details, **found})
+
+    def _judge(self, job: Job) -> Result:
         tests, self.sandbox.is_alone = job.tests, job.alone
         try:
             if tests.key not in self._judges:

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import datetime
 import functools
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..extraction import Extracted
-from ..inputs.records import Document
-from ..judges.job import Tests
+from ..judges.job import Extractor, Tests
 from ..judges.preloading import likely_imports
 from ..verdict import Verdict
 from .functions import FunctionTask, text_under
 from .prompts import Template
 from .suites import outcome_facts
-from .task import Benchmark, Facts, NativeResults, Published, Task, tests_of
+from .task import Facts, Published, ResultsByTask, tests_of
 
 _HARD = """
 13 15 17 19 34 37 82 89 92 93 99 100 101 108 120 123 124 129 139 147 161 162 177 184 187 199 208
@@ -34,26 +31,10 @@ _FAULTS = {
 _KNOWN = Published(faults={f"BigCodeBench/{number}": fault for number, fault in _FAULTS.items()})
 
 
-class BigCodeBenchResults(NativeResults):
-    def __init__(self, benchmark: Benchmark) -> None:
-        super().__init__(benchmark)
-        self.rows: dict[str, list[Document]] = {}
-
-    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
-        tests = verdict.details.get("tests", {})
-        failed = {name: each for name, each in tests.items() if each.startswith("failed")}
-        row = {"task_id": task.id, "solution": code or "", **task.result_columns(verdict)}
-        self.rows.setdefault(str(task.id), []).append({**row, "details": failed})
-
-    def files(self) -> dict[str, object]:
-        date = datetime.datetime.now().strftime("%Y-%m-%d %H:%M")
-        return {"eval_results.json": {"date": date, "eval": self.rows}}
-
-
 class BigCodeBenchTask(FunctionTask):
     timeout = 241.0
     needs_packages = True
-    native_results = BigCodeBenchResults
+    native_results = ResultsByTask
     published = {
         "bigcodebench": _KNOWN,
         "bigcodebench-hard": _KNOWN._replace(split=[f"BigCodeBench/{number}" for number in _HARD]),
@@ -99,9 +80,8 @@ class BigCodeBenchTask(FunctionTask):
     def program(self, text: str, key: str = "completion") -> str:
         return self._calibration + (self.prompt + text if key == "completion" else text)
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        code, steps = super().extract(reply, judge)
-        return Extracted(self._calibration + code, steps)
+    def extractor(self, judge: str) -> Extractor:
+        return "code:extract_after", self._calibration, self.prompt, self.names
 
     def result_columns(self, verdict: Verdict) -> dict[str, object]:
         is_silent = verdict.kind in ("crash", "timeout") and "tests" not in verdict.details

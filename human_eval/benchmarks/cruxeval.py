@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import functools
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
 from ..estimator import chance_of_a_pass
-from ..extraction import Extracted
 from ..inputs.records import Document
-from ..judges.job import Tests
+from ..judges.job import Extractor, Tests
 from ..verdict import Verdict
 from .functions import text_under
 from .prompts import Template
@@ -109,34 +106,5 @@ class CruxTask(Task):
     def empty_answer(self, raises: bool = False) -> str:
         return self.program("f(1 / 0)" if raises else "[f(), ...]")
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        """One side of the last assertion, or else the last line of the answer."""
-        from ..extraction import replies
-
-        steps: list[str] = []
-        text = replies.answers(reply, steps)[0].rpartition("[ANSWER]")[2].partition("[/ANSWER]")[0]
-        fenced = [block.text for block in replies.blocks(text) if block.tag in replies.PYTHON_TAGS]
-        text = fenced[-1] if fenced else text
-        start = max((each.start() for each in re.finditer(r"\bassert ", text)), default=None)
-        answer = text.strip().rpartition("\n")[2] if start is None else self._side_of(text[start:])
-        return Extracted(self.program(answer), (*steps, *["fence"] * bool(fenced)))
-
-    def _side_of(self, text: str) -> str:
-        from ..extraction.pruning import parse
-
-        lines = text.split("\n")[:50]
-        for source in ("\n".join(lines[:end]).rstrip("` .") for end in range(1, len(lines) + 1)):
-            tree = parse(source)
-            test = getattr(tree.body[0], "test", None) if tree else None
-            if isinstance(test, ast.Compare):
-                sides = [
-                    ast.get_source_segment(source, x) or ""
-                    for x in (test.left, test.comparators[-1])
-                ]
-                call, value = (
-                    sides[::-1]
-                    if sides[1].startswith("f(") and not sides[0].startswith("f(")
-                    else sides
-                )
-                return call if self.style == "input" else f"({value})" if "\n" in value else value
-        return lines[0].removeprefix("assert ")
+    def extractor(self, judge: str) -> Extractor:
+        return "parts:extract_expression", self.program(""), self.style == "input"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import functools
 import hashlib
 import json
@@ -12,13 +11,12 @@ from typing import Any
 
 from ..errors import InputError
 from ..inputs import datasets
-from ..inputs.records import Document
 from ..judges.job import Tests
 from ..verdict import Verdict
 from .functions import FunctionTask, text_under
 from .humaneval import HumanEvalTask
 from .mbpp import MbppTask
-from .task import Benchmark, NativeResults, Task, tests_of
+from .task import ResultsByTask, tests_of
 
 # How each of these MBPP tasks gets back the types that JSON lost. The judge has the meanings.
 _RESTORED = {
@@ -52,26 +50,10 @@ def _named(table: dict[str, str], word: str) -> str | None:
     return next((name for name, words in table.items() if word in words.split()), None)
 
 
-class EvalPlusResults(NativeResults):
-    def __init__(self, benchmark: Benchmark) -> None:
-        super().__init__(benchmark)
-        self.rows: dict[str, list[Document]] = {}
-
-    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
-        row = {"task_id": task.id, "solution": code or "", **task.result_columns(verdict)}
-        self.rows.setdefault(str(task.id), []).append(row)
-
-    def files(self) -> dict[str, object]:
-        date = datetime.datetime.now().strftime("%Y-%m-%d %H:%M")
-        return {
-            "eval_results.json": {"date": date, "hash": self.benchmark.sha256, "eval": self.rows}
-        }
-
-
 class PlusTask(FunctionTask):
     timeout = 4.0  # the least for one input
     prompt_is_code = True
-    native_results = EvalPlusResults
+    native_results = ResultsByTask
     templates = {
         mode: template._replace(user={**template.user, **MbppTask.templates[mode].user})
         for mode, template in HumanEvalTask.templates.items()

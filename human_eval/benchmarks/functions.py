@@ -9,9 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..extraction import Extracted
 from ..judges.compiling import lines_of
-from ..judges.job import Tests
+from ..judges.job import Extractor, Tests
 from ..verdict import Verdict
 from .task import Facts, Task, tests_of
 
@@ -79,10 +78,8 @@ class FunctionTask(Task):
         stubs = (f"def {name}(*args, **kwargs):\n    {body}\n" for name in self.names)
         return start + "\n" + "".join(stubs)
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        from ..extraction.code import extract_function
-
-        return extract_function(reply, self.prompt, self.names)
+    def extractor(self, judge: str) -> Extractor:
+        return "code:extract_function", self.prompt, self.names
 
     def runnable(self, code: str) -> str:
         # Renamed, so that a main block is skipped as it is when the program is judged.

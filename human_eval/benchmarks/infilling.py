@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..extraction import Extracted
+from ..judges.job import Extractor
 from .humaneval import HumanEvalTask
 from .prompts import Template
 from .task import Task
@@ -45,19 +45,5 @@ class InfillingTask(HumanEvalTask):
         body = Task.empty_answer(self, raises)
         return self.setup + "".join(f"def {x}(*args, **kwargs):\n    {body}\n" for x in self.names)
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        """The whole function if the reply has it, and else the gap's text."""
-        from ..extraction import replies
-        from ..extraction.code import extract_function
-
-        if any(re.search(rf"^def {re.escape(name)}\(", reply, re.M) for name in self.names):
-            return extract_function(reply, self.setup, self.names)
-        steps: list[str] = []
-        text = replies.answers(reply, steps)[0]
-        fenced = [block.text for block in replies.blocks(text) if block.tag in replies.PYTHON_TAGS]
-        if not fenced:
-            return Extracted(self.program(text if steps else reply), tuple(steps))
-        return Extracted(
-            self.program(fenced[-1].rstrip("\n") + "\n" * self.prompt.endswith("\n")),
-            (*steps, "fence"),
-        )
+    def extractor(self, judge: str) -> Extractor:
+        return "parts:extract_gap", self.prompt, self.suffix, self.setup, self.names

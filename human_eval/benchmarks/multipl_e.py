@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..extraction import Extracted
+from ..judges.job import Extractor
 from ..judges.languages import braces
 from ..judges.languages.table import LANGUAGES, key_of
 from ..verdict import Verdict
@@ -75,10 +75,8 @@ class LanguageTask(Task):
     def is_worth_extracting(self, code: str) -> bool:
         return "```" in code or self._unclosed(code) != 0
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        from ..extraction.languages import extract_program
-
-        return extract_program(reply, self.prompt, self.test, self._language)
+    def extractor(self, judge: str) -> Extractor:
+        return "languages:extract_program", self.prompt, self.test, self.extension
 
     def result_columns(self, verdict: Verdict) -> dict[str, object]:
         details = verdict.details

@@ -25,7 +25,7 @@ from .task import Benchmark, Task
 _TEXT_KEYS = "completion", "solution", "code"
 _NOT_CODE = re.compile("id$|name|prompt|question|instruction|test|canonical|entry_point|reason")
 _MODELS_OUTPUT = re.compile("^(?:model_)?(?:generat|output|response|predict)")
-_BATCH = 1 << 20  # characters
+_BATCH = 1 << 18  # characters, roughly
 _FINDINGS = {
     "ambiguous": "{} rows hold both 'completion' and 'solution'. 'completion' is scored",
     "null": "{} of {total} completions are null. Each counts as a failure",
@@ -43,14 +43,7 @@ class Sample(NamedTuple):
     task: Task
     row: Row  # as the user gave it
     code: str | None  # the program to run; None for a null completion
-    steps: tuple[str, ...] | None  # what the extractor did, if it ran
-
-    @property
-    def extraction(self) -> Row:
-        """The keys that results and details gain when the extractor ran."""
-        if self.steps is None:
-            return {}
-        return {"extracted_code": self.code, "extraction_steps": list(self.steps)}
+    is_reply: bool = False  # a worker is still to take the program out of `code`
 
 
 def text_of(row: Row) -> tuple[str, str | None]:
@@ -81,10 +74,10 @@ def reply_of(row: Row) -> str:
 def sample_of(task: Task, row: Row, judging: JudgingSettings | None = None) -> Sample:
     key, text = text_of(row)
     if text is None:
-        return Sample(task, row, None, None)
+        return Sample(task, row, None)
     if judging and judging.extract and task.may_be_a_reply(key):
-        return Sample(task, row, *task.extract(text, judging.judge))
-    return Sample(task, row, task.program(text, key), None)
+        return Sample(task, row, text, True)
+    return Sample(task, row, task.program(text, key))
 
 
 def _rows(path: PathLike, benchmark: Benchmark, completion_key: str | None) -> Records:
@@ -170,42 +163,48 @@ class SampleFile:
         self._findings: collections.Counter[str] = collections.Counter()
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._sizes: list[int] = []
+        self._filters: set[str] = set()  # lm-evaluation-harness's
         self._prompts = PromptIndex(benchmark)
         try:
-            self._store(self._read(_rows(path, benchmark, completion_key), judging, skip_unknown))
+            self._read(_rows(path, benchmark, completion_key), judging, skip_unknown)
+            self._note_findings()
         except BaseException:
             self.close()
             raise
 
-    def _read(
-        self, rows: Records, judging: JudgingSettings | None, skip_unknown: bool
-    ) -> Iterator[Sample]:
+    def _read(self, rows: Records, judging: JudgingSettings | None, skip_unknown: bool) -> None:
         unknown: dict[str, InputError] = {}
-        filters: set[str] = set()
+        tasks, counts, left_out = self.benchmark.tasks, self.counts, self.benchmark.left_out
+        batch, size = [], 0
         for place, row in rows:
             try:
-                if (
-                    self.benchmark.left_out
-                    and str(row.get("task_id", row.get("question_id"))) in self.benchmark.left_out
-                ):
+                if left_out and str(row.get("task_id", row.get("question_id"))) in left_out:
                     self._findings["left out"] += 1
                     continue
-                task, row = self._task_of(row)
-                if (
-                    formats.FILTER in row
-                    and len(filters := filters | {str(row[formats.FILTER])}) > 1
-                ):
-                    raise InputError("the log holds each reply under several filters. Keep one")
-                yield sample_of(task, row, judging)
+                if type(key := row.get("task_id")) is not str or (task := tasks.get(key)) is None:
+                    task, row = self._task_of(row)
+                    key = str(task.id)
+                _, _, code, is_reply = sample_of(task, row, judging)
+                text = row.get("completion")
+                if not text or text[0] == "[" or "solution" in row or formats.FILTER in row:
+                    self._look_closer(row, code)
             except UnknownTaskError as error:
                 found = line_error(self.path, place, str(error))
                 if not skip_unknown:
                     raise InputError(f"{found} `ignore_incomplete=True` skips such rows") from None
                 unknown.setdefault(str(error.task_id), found)
                 self._findings["unknown"] += 1
+                continue
             except InputError as error:
                 raise line_error(self.path, place, str(error)) from None
-        if unknown and not self.counts:
+            counts[key] += 1
+            batch.append((key, row, code, is_reply))
+            size += 500 * len(row) + len(code or "")
+            if size > _BATCH:
+                self._sizes.append(self._spool.write(marshal.dumps(batch)))
+                batch, size = [], 0
+        self._sizes.append(self._spool.write(marshal.dumps(batch)))
+        if unknown and not counts:
             raise next(iter(unknown.values()))
         if unknown:
             names = first_few(list(unknown))
@@ -221,25 +220,21 @@ class SampleFile:
         self._findings["other prompt"] += not is_exact
         return task, {"task_id": task.id, **row}
 
-    def _store(self, samples: Iterable[Sample]) -> None:
-        batch, size, found = [], 0, self._findings
-        for sample in samples:
-            key, row = str(sample.task.id), sample.row
-            self.counts[key] += 1
-            if "completion" not in row:
-                found["unread"] += any(map(_MODELS_OUTPUT.search, row))
-            elif (row["completion"] or "")[:1] == "[":
-                found["listed"] += isinstance(listed(row["completion"]), list)
-            if "completion" in row and "solution" in row:
-                found["ambiguous"] += 1
-            if sample.code is None:
-                found["null"] += 1
-            batch.append(marshal.dumps((key, *sample[1:])))
-            size += len(batch[-1])
-            if size > _BATCH:
-                self._sizes.append(self._spool.write(marshal.dumps(batch)))
-                batch, size = [], 0
-        self._sizes.append(self._spool.write(marshal.dumps(batch)))
+    def _look_closer(self, row: Row, code: str | None) -> None:
+        found = self._findings
+        if formats.FILTER in row:
+            self._filters.add(str(row[formats.FILTER]))
+            if len(self._filters) > 1:
+                raise InputError("the log holds each reply under several filters. Keep one")
+        if "completion" not in row:
+            found["unread"] += any(map(_MODELS_OUTPUT.search, row))
+        elif (row["completion"] or "")[:1] == "[":
+            found["listed"] += isinstance(listed(row["completion"]), list)
+        found["ambiguous"] += "completion" in row and "solution" in row
+        found["null"] += code is None
+
+    def _note_findings(self) -> None:
+        found = self._findings
         for name, finding in _FINDINGS.items():
             if found[name]:
                 note(finding.format(found[name], total=len(self)))
@@ -273,11 +268,12 @@ class SampleFile:
         return sum(self.counts.values())
 
     def __iter__(self) -> Iterator[Sample]:
+        tasks, counts = self.benchmark.tasks, self.counts
         self._spool.seek(0)
         for size in self._sizes:
-            for key, *rest in map(marshal.loads, marshal.loads(self._spool.read(size))):
-                if key in self.counts:
-                    yield Sample(self.benchmark.tasks[key], *rest)
+            for key, row, code, is_reply in marshal.loads(self._spool.read(size)):
+                if key in counts:
+                    yield Sample(tasks[key], row, code, is_reply)
 
     def close(self) -> None:
         self._spool.close()

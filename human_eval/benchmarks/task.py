@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import datetime
 import hashlib
 import json
 import re
@@ -11,8 +12,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Union
 
 from ..errors import InputError, UnknownTaskError, UsageError
-from ..extraction import Extracted
-from ..judges.job import Details, Tests
+from ..extraction import Extracted, extract
+from ..judges.job import Details, Extractor, Tests
 from ..verdict import Verdict
 from .prompts import Template
 
@@ -103,10 +104,11 @@ class Task:
         """Whether a trial of extraction, which judges the sample again, might show anything."""
         return True
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        from ..extraction.code import extract_script
+    def extractor(self, judge: str) -> Extractor:
+        return "code:extract_script", None
 
-        return extract_script(reply, None)
+    def extract(self, reply: str, judge: str) -> Extracted:
+        return extract(reply, self.extractor(judge))
 
     def runnable(self, code: str) -> str:
         """`code` as a file that can be run by itself."""
@@ -153,6 +155,27 @@ class NativeResults:
     def summary(self) -> dict[str, object]:
         """More keys for summary.json."""
         return {}
+
+
+class ResultsByTask(NativeResults):
+    """The `eval_results.json` that EvalPlus writes, and BigCodeBench after it."""
+
+    def __init__(self, benchmark: Benchmark) -> None:
+        super().__init__(benchmark)
+        self.rows: dict[str, list[dict[str, object]]] = {}
+
+    def add(self, task: Task, reply: str, code: str | None, verdict: Verdict) -> None:
+        row = {"task_id": task.id, "solution": code or "", **task.result_columns(verdict)}
+        if "status" in row:
+            tests = verdict.details.get("tests", {})
+            row["details"] = {name: x for name, x in tests.items() if x.startswith("failed")}
+        self.rows.setdefault(str(task.id), []).append(row)
+
+    def files(self) -> dict[str, object]:
+        date = datetime.datetime.now().strftime("%Y-%m-%d %H:%M")
+        return {
+            "eval_results.json": {"date": date, "hash": self.benchmark.sha256, "eval": self.rows}
+        }
 
 
 def tests_of(task: Task, kind: str, payload: Mapping[str, Any]) -> Tests:

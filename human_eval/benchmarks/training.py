@@ -11,10 +11,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InputError
-from ..extraction import Extracted
 from ..judges import compiling
 from ..judges.contests.cases import Pairs
-from ..judges.job import Tests
+from ..judges.job import Extractor, Tests
 from .leetcode import LeetCodeTask
 from .mbpp import MbppTask
 from .suites import SuiteTask
@@ -112,10 +111,8 @@ class CasesTask(Task):
             solution=self.solution,
         )
 
-    def extract(self, reply: str, judge: str) -> Extracted:
-        from ..extraction.code import extract_script
-
-        return extract_script(reply, self.function)
+    def extractor(self, judge: str) -> Extractor:
+        return "code:extract_script", self.function
 
     def with_at_most(self, count: int) -> Task:
         return with_a_choice_of(self, count)

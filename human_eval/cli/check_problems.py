@@ -41,4 +41,5 @@ COMMAND = Command(
         dict.fromkeys(["problem_file", "output", *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING])
     ),
     by_position=1,
+    example="problems.jsonl --output=trusted.jsonl",
 )

@@ -62,4 +62,10 @@ def run(
         page.write(path, loaded, document["runs"], document["comparisons"])
 
 
-COMMAND = Command(run, __doc__, ["runs..."], ["k", "all_pairs", "json", "html", *flags.RERUN])
+COMMAND = Command(
+    run,
+    __doc__,
+    ["runs..."],
+    ["k", "all_pairs", "json", "html", *flags.RERUN],
+    example="runs/old runs/new",
+)

@@ -32,4 +32,5 @@ COMMAND = Command(
     by_position=len(_CLASSIC),
     letters="skntp",
     resumes=True,
+    example="samples.jsonl --k=1,10 --extract",
 )

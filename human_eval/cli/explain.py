@@ -35,4 +35,6 @@ def run(run: str, task_id: str, sample: str | None = None, **settings: Any) -> N
     print(printable("\n".join(lines)))
 
 
-COMMAND = Command(run, __doc__, ["run", "task_id"], ["sample", *flags.RERUN])
+COMMAND = Command(
+    run, __doc__, ["run", "task_id"], ["sample", *flags.RERUN], example="results HumanEval/32"
+)

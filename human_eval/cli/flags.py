@@ -165,6 +165,19 @@ RERUN += ["allow_processes", "copy", "python"]
 ALL = {**PROBLEMS, **JUDGING, **RUNNING, **FOLDER, **MODEL, **OTHERS, **SERVING}
 
 
+def group_of(name: str) -> str:
+    """The heading that `--help` lists it under."""
+    groups = {
+        "which problems": PROBLEMS,
+        "how a sample is judged": [*JUDGING, "dedupe"],
+        "where samples run": RUNNING,
+        "the run folder": FOLDER,
+        "the model": [*MODEL, "repair_turns"],
+        "the service": SERVING,
+    }
+    return next((title for title, names in groups.items() if name in names), "input and output")
+
+
 def default_of(name: str) -> str:
     groups = *GROUPS, generation.GenerationSettings
     own = {each.name: each.default for group in groups for each in dataclasses.fields(group)}

@@ -12,5 +12,10 @@ def run(**given: Any) -> None:
 
 
 COMMAND = Command(
-    run, __doc__, [], [*flags.MODEL, *flags.PROBLEMS, "output", "overwrite"], resumes=True
+    run,
+    __doc__,
+    [],
+    [*flags.MODEL, *flags.PROBLEMS, "output", "overwrite"],
+    resumes=True,
+    example="--model=my-model --n_samples=10 --temperature=0.8",
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import inspect
 import logging
 import os
 import re
@@ -13,8 +12,6 @@ import textwrap
 import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
-
-import fire
 
 from ..errors import HarnessError, InputError, UsageError, printable
 from ..settings import Keywords, check_names, switch
@@ -29,53 +26,56 @@ class Command(NamedTuple):
     by_position: int = 0  # how many of the first flags may be given without their names
     letters: str = ""  # arguments that their first letter may stand for, in order
     resumes: bool = False
+    example: str = ""  # what follows the command
 
 
 def usage(command: Command, program: str) -> str:
     optional = [f"[{name.upper()}]" for name in command.flags[: command.by_position]]
     line = " ".join([program, *map(str.upper, command.required), *optional, "[flags]"])
-    parts = [f"usage: {line}\n", textwrap.fill(command.about or "", 80), "\nflags:"]
-    for at, name in enumerate(command.flags, len(command.required)):
-        flag = flags.ALL[name]
-        letter = f"-{name[0]}, " if at < len(command.letters) else ""
-        parts.append(f"  {letter}--{name}" + (f"={flag.value}" if flag.value else ""))
-        text = f"{flag.help} Default: {flags.default_of(name)}."
-        parts.append(textwrap.fill(text, 80, initial_indent=" " * 6, subsequent_indent=" " * 6))
+    parts = [f"usage: {line}\n", textwrap.fill(command.about or "", 80)]
+    parts.append(f"\nexample:\n  {program} {command.example}".rstrip())
+    lettered = [*command.required, *command.flags][: len(command.letters)]
+    groups: dict[str, list[str]] = {}
+    for at, name in enumerate(command.flags):
+        title = "the reference's flags" if at < command.by_position else flags.group_of(name)
+        groups.setdefault(title, []).append(name)
+    for title, names in groups.items():
+        parts.append(f"\n{title}:")
+        for name in names:
+            flag, letter = flags.ALL[name], f"-{name[0]}, " * (name in lettered)
+            parts.append(f"  {letter}--{name}" + (f"={flag.value}" if flag.value else ""))
+            text = f"{flag.help} Default: {flags.default_of(name)}."
+            parts.append(textwrap.fill(text, 80, initial_indent=" " * 6, subsequent_indent=" " * 6))
     return "\n".join(parts)
 
 
-def _unambiguous(command: Command, names: list[str], arguments: list[str]) -> list[str]:
-    """Rewrite or refuse the flags that Fire would misread."""
-    letters, paths, words = (
-        dict(zip(command.letters, names)),
-        dict[str, list[str]](),
-        arguments[::-1],
-    )
-    rewritten = []
+def _split(command: Command, names: list[str], arguments: list[str]) -> tuple[list[str], Keywords]:
+    """The bare words and the flags, in each form that the reference's Fire takes. All stay text."""
+    letters, words = dict(zip(command.letters, names)), arguments[::-1]
+    bare, given = [], dict[str, str]()
     while words:
-        if (word := words.pop()) in ("-", "--"):  # Fire's own separators
+        if (word := words.pop()) in ("-", "--"):
             raise UsageError(f"{word} is not understood here. For standard input, give /dev/stdin")
-        if word.startswith("-"):
-            name, equals, value = word.lstrip("-").partition("=")
-            name = letters.get(name, name).replace("-", "_")
-            if name.startswith("no") and name[2:] in command.flags and _is_switch(name[2:]):
-                name, equals, value = name[2:], "=", "False"
-            check_names([name], names, prefix="--")
-            # Fire would give a switch the file after it, and a flag with no value True.
-            following = words[-1] if words and not words[-1].startswith("--") else ""
-            if not equals and _is_switch(name) and following.lower() not in ("true", "false"):
-                value = "True"
-            elif not equals and following:
-                value = words.pop()
-            if not value:
-                raise UsageError(f"--{name} needs a value")
-            if name == "k" and words and words[-1].isdigit():  # it would be taken for N_WORKERS
-                raise UsageError("--k takes one list, as in --k=1,10,100")
-            if name in ("allow_read", "copy"):  # Fire keeps only the last of a repeated flag
-                paths.setdefault(name, []).append(value)
-            word = f"--{name}={os.pathsep.join(paths.get(name, [value]))}"
-        rewritten.append(word)
-    return rewritten
+        if not word.startswith("-"):
+            bare.append(word)
+            continue
+        name, equals, value = word.lstrip("-").partition("=")
+        name = letters.get(name, name).replace("-", "_")
+        if name.startswith("no") and name[2:] in command.flags and _is_switch(name[2:]):
+            name, equals, value = name[2:], "=", "False"
+        check_names([name], names, prefix="--")
+        following = words[-1] if words and not words[-1].startswith("--") else ""
+        if not equals and _is_switch(name) and following.lower() not in ("true", "false"):
+            value = "True"
+        elif not equals and following:
+            value = words.pop()
+        if not value:
+            raise UsageError(f"--{name} needs a value")
+        if name == "k" and words and words[-1].isdigit():  # it would be taken for N_WORKERS
+            raise UsageError("--k takes one list, as in --k=1,10,100")
+        is_repeated = name in ("allow_read", "copy") and name in given
+        given[name] = given[name] + os.pathsep + value if is_repeated else value
+    return bare, given
 
 
 def _is_switch(name: str) -> bool:
@@ -84,21 +84,10 @@ def _is_switch(name: str) -> bool:
 
 def parse(command: Command, arguments: list[str]) -> Keywords:
     required = [name for name in command.required if not name.endswith("...")]
-    by_position = required + command.flags[: command.by_position]
-    rest: list[str | None] = []
-    given: Keywords = {}
-
-    # Left alone, Fire would read a file named 1e3 as a number, and a,b as a tuple.
-    @fire.decorators.SetParseFn(str)  # type: ignore[untyped-decorator]
-    def collect(*values: str | None, **named: str) -> None:
-        given.update({k: v for k, v in zip(by_position, values) if v is not None}, **named)
-        rest.extend(values[len(by_position) :])
-
-    each = inspect.Parameter
-    listed = [each(name, each.POSITIONAL_OR_KEYWORD, default=None) for name in by_position]
-    others = each("rest", each.VAR_POSITIONAL), each("named", each.VAR_KEYWORD)
-    collect.__signature__ = inspect.Signature([*listed, *others])
-    fire.Fire(collect, _unambiguous(command, required + command.flags, arguments))
+    bare, given = _split(command, required + command.flags, arguments)
+    unnamed = [x for x in required + command.flags[: command.by_position] if x not in given]
+    given.update(zip(unnamed, bare))
+    rest = bare[len(unnamed) :]
     if missing := [name for name in required if name not in given]:
         raise UsageError(f"{missing[0].upper()} is missing")
     if required != command.required:

@@ -80,4 +80,10 @@ def run(
         page.write(path, [loaded], [report], [])
 
 
-COMMAND = Command(run, __doc__, ["run"], ["k", "json", "html", "csv", *flags.RERUN])
+COMMAND = Command(
+    run,
+    __doc__,
+    ["run"],
+    ["k", "json", "html", "csv", *flags.RERUN],
+    example="results --html=report.html",
+)

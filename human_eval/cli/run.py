@@ -71,4 +71,5 @@ COMMAND = Command(
         *_JUDGING,
     ],
     resumes=True,
+    example="--model=my-model --benchmark=humaneval,mbpp --out_dir=runs/my-model",
 )

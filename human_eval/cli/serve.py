@@ -19,5 +19,9 @@ def run(**given: Any) -> None:
 
 
 COMMAND = Command(
-    run, __doc__, [], [*flags.SERVING, *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING]
+    run,
+    __doc__,
+    [],
+    [*flags.SERVING, *flags.PROBLEMS, *flags.JUDGING, *flags.RUNNING],
+    example="--port=8080",
 )

@@ -19,4 +19,4 @@ def run(runs: list[str], k: str = "1", format: str = "text") -> None:
     print(write(table(runs_under(runs), ks)))
 
 
-COMMAND = Command(run, __doc__, ["runs..."], ["k", "format"])
+COMMAND = Command(run, __doc__, ["runs..."], ["k", "format"], example="runs --format=latex")

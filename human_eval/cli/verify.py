@@ -21,4 +21,6 @@ def run(dir: str, **settings: Any) -> int:
     return int(bool(found))
 
 
-COMMAND = Command(run, __doc__, ["dir"], ["problem_file", "allow_processes", *flags.RUNNING])
+COMMAND = Command(
+    run, __doc__, ["dir"], ["problem_file", "allow_processes", *flags.RUNNING], example="results"
+)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import atexit
 import collections
 import contextlib
+import functools
 import os
 import threading
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future, InvalidStateError
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import benchmarks
 from ..backends.backend import Backend
@@ -35,6 +36,10 @@ class Answer(NamedTuple):
     vet: Callable[[Verdict], Verdict]  # waits for the task's controls, and may refuse the verdict
 
 
+def _as_it_is(verdict: Verdict) -> Verdict:
+    return verdict
+
+
 class Engine:
     """Any thread may use it. It starts its workers at first use, and again in a forked process.
 
@@ -42,6 +47,8 @@ class Engine:
     printed. `benchmark` is what `settings` select, if the caller has loaded that already. With
     `shares_host`, it takes turns on the cores with the user's other engines that have it.
     """
+
+    reuses = False  # set for a run of a file, during which what samples can read stays as it is
 
     def __init__(
         self,
@@ -64,13 +71,14 @@ class Engine:
         self._rows = benchmarks.TaskCache(self.settings.tasks.benchmark)
         self._solutions: dict[str, Future[Verdict]] = {}  # for `timeout="auto"`, by the tests' key
         self._controls: dict[str, Controls] = {}
+        self._latest: tuple[object, Any] = None, None
 
     @property
     def benchmark(self) -> Benchmark:
-        with self._lock:
-            if self._benchmark is None:
-                self._benchmark = benchmarks.load(self.settings)
-            return self._benchmark
+        if self._benchmark is None:
+            with self._lock:
+                self._benchmark = self._benchmark or benchmarks.load(self.settings)
+        return self._benchmark
 
     def start(self) -> Backend:
         with self._lock:
@@ -112,14 +120,14 @@ class Engine:
 
         A row that would be misread raises InputError. Without `refuse` it gets a note.
         """
-        is_row = isinstance(problem, Mapping)
+        is_row = type(problem) is not str and isinstance(problem, Mapping)
         task = self._rows.task_of(problem) if is_row else self.benchmark.find(problem)  # type: ignore[arg-type]
         task = task.with_at_most(max_tests) if max_tests else task
-        code = sample_of(task, {"completion": completion}, self.settings.judging).code
-        job = self.job_for_task(task, code, mode)
+        _, _, code, is_reply = sample_of(task, {"completion": completion}, self.settings.judging)
+        job = self.job_for_task(task, code, mode, is_reply)
         if job is None or (not is_row and self.benchmark.is_pinned and not task.needs_packages):
-            return Answer(job, lambda verdict: verdict)
-        if reason := task.obstacle(job.code, job.allow_processes):
+            return Answer(job, _as_it_is)
+        if reason := task.obstacle("" if is_reply else job.code, job.allow_processes):
             if refuse:
                 raise InputError(f"{task.tests.origin}: {reason}")
             note_once(f"a problem is scored as the reference scores it, though {reason}")
@@ -190,15 +198,25 @@ class Engine:
         with contextlib.closing(self.check_many(jobs())) as verdicts:
             yield from (waiting.popleft().vet(verdict) for verdict in verdicts)
 
-    def job_for_task(self, task: Task, code: str | None, mode: Mode = "test") -> Job | None:
-        """The job for a whole program. A null completion has none, and fails without running."""
-        timeout = self.settings.judging.timeout
+    def job_for_task(
+        self, task: Task, code: str | None, mode: Mode = "test", is_reply: bool = False
+    ) -> Job | None:
+        """The job for a whole program or a reply. A null one has none, and simply fails."""
         if code is None:
             return None
-        if timeout != "auto":
-            return self.job_for_tests(task.tests, code, float(timeout or task.timeout), mode)
-        task.require_solutions()
-        return self.job_for_tests(task.tests, code, task.timeout, mode)._replace(auto_timeout=True)
+        kind, job = self._latest
+        if kind != (task, mode, is_reply):  # a task's samples mostly come together
+            judging = self.settings.judging
+            if is_auto := judging.timeout == "auto":
+                task.require_solutions()
+            timeout = task.timeout if is_auto else float(judging.timeout or task.timeout)
+            job = self.job_for_tests(task.tests, "", timeout, mode)._replace(
+                auto_timeout=is_auto,
+                extractor=task.extractor(judging.judge) if is_reply else None,
+                may_reuse=self.reuses and judging.dedupe,
+            )
+            self._latest = (task, mode, is_reply), job
+        return tuple.__new__(Job, (job[0], code, *job[2:]))
 
     def job_for_tests(self, tests: Tests, code: str, timeout: float, mode: Mode = "test") -> Job:
         judging = self.settings.judging
@@ -206,16 +224,21 @@ class Engine:
         job = Job(tests, code, timeout, judging.memory_limit, strict, mode, self.capture)
         return job._replace(allow_processes=True) if judging.allow_processes else job
 
-    def submit(self, job: Job | None, journal: Journal | None = None) -> Future[Verdict]:
+    def submit(self, job: Job | None) -> Future[Verdict]:
         """Cancelling the future stops the sample."""
         if job is None:
             return finished(NO_COMPLETION)
         future: Future[Verdict] = Future()
+        self._submit(self.start(), None, job, future)
+        return future
+
+    def _submit(
+        self, backend: Backend, journal: Journal | None, job: Job, future: Future[Verdict]
+    ) -> None:
         if job.auto_timeout and job.tests.solution is not None:
             self._submit_with_scaled_timeout(job, job.tests.solution, future, journal)
         else:
-            self.start().submit(job, future)
-        return future
+            backend.submit(job, future)
 
     def _submit_with_scaled_timeout(
         self, job: Job, solution: str, future: Future[Verdict], journal: Journal | None
@@ -228,7 +251,10 @@ class Engine:
         with self._lock:
             timed = self._solutions.get(job.tests.key)
             if timed is None or (timed.done() and (timed.cancelled() or timed.exception())):
-                timed = self._timed(job._replace(code=solution, mode="test"), journal)
+                timed = self._timed(
+                    job._replace(code=solution, mode="test", extractor=None, may_reuse=False),
+                    journal,
+                )
                 self._solutions[job.tests.key] = timed
 
         def submit(timed: Future[Verdict]) -> None:
@@ -246,8 +272,8 @@ class Engine:
         if journal is None:
             return self.submit(job)
         key = key_of("solution", conditions(self.start(), job.capture), job.tests.key)
-        if (stored := stored_verdict(journal, key)) is not None:
-            return finished(stored)
+        if place := journal.place_of(key):
+            return finished(stored_verdict(journal, place))
 
         def store(future: Future[Verdict]) -> None:
             with contextlib.suppress(Exception):  # a sample's own verdict will report the cause
@@ -277,7 +303,8 @@ class Engine:
         yield from self.batch().in_order(jobs)
 
     def batch(self, journal: Journal | None = None) -> Batch:
-        return Batch(lambda job: self.submit(job, journal), self.start(), journal)
+        backend = self.start()
+        return Batch(functools.partial(self._submit, backend, journal), backend, journal)
 
 
 _engines: weakref.WeakSet[Engine] = weakref.WeakSet()

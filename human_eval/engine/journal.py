@@ -19,17 +19,22 @@ from typing import Any
 
 from .. import files
 from ..errors import InputError, note
+from ..inputs.records import json_text
 
 VERSION = 1
 _HEADER = b"human-eval journal %d\n" % VERSION
 _MAX_LINE = 256 << 20
 _LINE = re.compile(rb"([0-9a-f]{32}) ([0-9a-f]{8}) ")
+_decode = json.JSONDecoder().raw_decode
 _KEY = 16
 _VALUE_AT = 42  # after what _LINE matches
 
 
 def key_of(*parts: object) -> bytes:
-    text = "\0".join(map(str, parts))
+    return key_of_text("\0".join(map(str, parts)))
+
+
+def key_of_text(text: str) -> bytes:
     return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=_KEY).digest()
 
 
@@ -44,11 +49,20 @@ class _Index:
         self._used = 0
 
     def _slot(self, key: bytes) -> int:
-        slots = len(self._offsets)
+        offsets, slots = self._offsets, len(self._offsets)
         slot = hash(key) % slots
-        while self._offsets[slot] and not self._keys.startswith(key, slot * _KEY):
+        while offsets[slot] and not self._keys.startswith(key, slot * _KEY):
             slot = (slot + 1) % slots
         return slot
+
+    def reserve(self, count: int) -> None:
+        """Make room for `count` entries in all."""
+        if count > 0.75 * len(self._offsets):
+            keys, offsets = self._keys, self._offsets
+            self._empty(count * 2)
+            for slot, offset in enumerate(offsets):
+                if offset:
+                    self.put(bytes(keys[slot * _KEY : (slot + 1) * _KEY]), offset)
 
     def get(self, key: bytes) -> int:
         return self._offsets[self._slot(key)]
@@ -59,11 +73,7 @@ class _Index:
         self._keys[slot * _KEY : (slot + 1) * _KEY] = key
         self._offsets[slot] = offset
         if self._used > 0.75 * len(self._offsets):
-            keys, offsets = self._keys, self._offsets
-            self._empty(len(offsets) * 3 // 2)
-            for slot, offset in enumerate(offsets):
-                if offset:
-                    self.put(bytes(keys[slot * _KEY : (slot + 1) * _KEY]), offset)
+            self.reserve(self._used)
 
 
 class Journal:
@@ -123,22 +133,33 @@ class Journal:
         return done
 
     def __contains__(self, key: bytes) -> bool:
+        return bool(self.place_of(key))
+
+    def reserve(self, count: int) -> None:
+        """Growing the index bit by bit would cost as much as filling it."""
         with self._lock:
-            return bool(self._index.get(key))
+            self._index.reserve(count)
+
+    def place_of(self, key: bytes) -> int:
+        """For `at`, or 0."""
+        with self._lock:
+            return self._index.get(key)
 
     def get(self, key: bytes) -> Any:
         """The value, or None."""
-        with self._lock:
-            if not (offset := self._index.get(key)):
-                return None
-            self._reader.seek(offset)
-            line = self._reader.readline(_MAX_LINE)
-        return json.loads(line[_VALUE_AT:].decode())
+        return self.at(place) if (place := self.place_of(key)) else None
 
-    def add(self, entries: list[tuple[bytes, Any]], sync: bool = False) -> None:
-        lines = []
+    def at(self, place: int) -> Any:
+        with self._lock:
+            self._reader.seek(place)
+            line = self._reader.readline(_MAX_LINE)
+        return _decode(line[_VALUE_AT:].decode().lstrip())[0]
+
+    def add(self, entries: list[tuple[bytes, Any]], sync: bool = False) -> list[int]:
+        """Gives their places."""
+        lines, places = [], []
         for key, value in entries:
-            name, text = key.hex().encode(), json.dumps(value).encode()
+            name, text = key.hex().encode(), json_text(value).encode()
             lines.append(b"%s %08x %s\n" % (name, zlib.crc32(name + text), text))
         with self._lock:
             offset = self._writer.seek(0, os.SEEK_END)
@@ -148,9 +169,11 @@ class Journal:
             offset += len(separator)
             for (key, _), line in zip(entries, lines):
                 self._index.put(key, offset)
+                places.append(offset)
                 offset += len(line)
             if sync:
                 os.fsync(self._writer.fileno())
+        return places
 
     def close(self, remove: bool = False) -> None:
         """A journal with nothing in it is always removed."""

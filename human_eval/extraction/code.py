@@ -43,6 +43,11 @@ def extract_function(reply: str, prompt: str, names: list[str]) -> Extracted:
     return Extracted(pruned, tuple(dict.fromkeys(steps + ["drop_unused"] * (pruned != code))))
 
 
+def extract_after(reply: str, start: str, prompt: str, names: list[str]) -> Extracted:
+    code, steps = extract_function(reply, prompt, names)
+    return Extracted(start + code, steps)
+
+
 def extract_script(reply: str, function: str | None) -> Extracted:
     """A contest program, whose top level is the point and so is kept whole."""
     steps: list[str] = []

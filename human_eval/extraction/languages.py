@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..judges.languages.braces import end_of_block, masked, unclosed
-from ..judges.languages.table import Language
+from ..judges.languages.table import LANGUAGES, Language
 from . import Extracted, replies
 
 _MOST = 200_000  # characters
@@ -87,7 +87,8 @@ def _around(
     return None
 
 
-def extract_program(reply: str, prompt: str, tests: str, language: Language) -> Extracted:
+def extract_program(reply: str, prompt: str, tests: str, key: str) -> Extracted:
+    language = LANGUAGES[key]
     steps: list[str] = []
     found = replies.blocks(replies.answers(reply[-_MOST:], steps)[0])
     fenced = [each for each in found if each.tag is not None]

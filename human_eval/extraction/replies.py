@@ -7,6 +7,7 @@ import json
 import re
 from typing import NamedTuple
 
+from . import Extracted
 from .chat import MARKER, ONE_LINE_STRING, final_answer, holds_code, markers
 
 _FENCE = re.compile(r"```+[ \t]*([\w+#.-]{0,20})[^`\n]{0,80}$|^[ \t]*~~~+[ \t]*(\w{0,20})$")
@@ -203,6 +204,10 @@ def last_fenced(reply: str) -> str:
     lines = reply.split("\n")
     fences = [at for at, line in enumerate(lines) if "```" in line]
     return "\n".join(lines[fences[-2] + 1 : fences[-1]]) if len(fences) > 1 else ""
+
+
+def extract_last_fenced(reply: str) -> Extracted:
+    return Extracted(last_fenced(reply), ("last_fence",))
 
 
 def is_format_failure(text: str, kind: str, result: str) -> bool:

@@ -145,7 +145,7 @@ def _prepared(
                 folder.leave_out(sampler.filtered)
             samples = stack.enter_context(closing(SampleFile(folder.path / SAMPLES, benchmark)))
             judged = JudgedSamples(samples, engine, verdicts)
-            judged.judge_all(lambda: None)  # from the journal
+            judged.judge_all(lambda count: None)  # from the journal
             if generation.mode == "completion":
                 judged.try_extraction()
             scores = judged.scores([*DEFAULT_K, *ks])
@@ -174,7 +174,7 @@ def _judge_as_they_come(
             rows[number], task = row, sampler.wanted[number][0]
             yield number, engine.job_for_task(task, sample_of(task, row).code)
 
-    def show(number: int, verdict: Verdict) -> None:
+    def show(number: int, verdict: Verdict, _: int) -> None:
         place, task = f"[{next(counter):3d}/{total:3d}]", sampler.wanted[number][0]
         status = f"{'PASS' if verdict.passed else 'FAIL'}  {1000 * verdict.seconds:.0f}ms"
         print(f"{place} {printable(task.id):<20} {status}", flush=True)

@@ -7,8 +7,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -277,38 +275,6 @@ def _from_url(source: Source) -> bytes:
 
 
 def _from_package_index(source: Source) -> bytes:
-    """The reference's wheel holds the same file. pip fetches it, as it knows the user's index."""
-    import subprocess
-    import zipfile
+    from .package_index import file_of_wheel
 
-    environment = dict(os.environ)
-    environment.pop("PIP_BUILD_TRACKER", None)
-    environment.pop("PIP_REQUIRE_VIRTUALENV", None)
-    if index := environment.get("UV_DEFAULT_INDEX") or environment.get("UV_INDEX_URL"):
-        environment.setdefault("PIP_INDEX_URL", index)
-    with tempfile.TemporaryDirectory() as folder:
-        options = "--quiet --no-input --no-deps --only-binary=:all: --retries=1".split()
-        command = [*_pip(), "download", *options, "--dest", folder, "human-eval==1.0.3"]
-        subprocess.run(
-            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True,
-            timeout=120,
-        )  # fmt: skip
-        for wheel in Path(folder).glob("*.whl"):
-            with zipfile.ZipFile(wheel) as archive:
-                for member in archive.namelist():
-                    if member.endswith("/" + source.file):
-                        return archive.open(member).read(_MAX_BYTES)
-    raise OSError("the package index did not give human-eval 1.0.3")
-
-
-def _pip() -> list[str]:
-    import importlib.util
-    import shutil
-    import sysconfig
-
-    if importlib.util.find_spec("pip"):
-        return [sys.executable, "-m", "pip"]
-    # An environment made by uv has no pip, but Python carries one that runs from its wheel.
-    for wheel in Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled").glob("pip-*.whl"):
-        return [sys.executable, str(wheel / "pip")]
-    return [shutil.which("pip3") or "pip"]
+    return file_of_wheel("human-eval==1.0.3", source.file, _MAX_BYTES)

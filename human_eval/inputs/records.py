@@ -29,6 +29,8 @@ _CHUNK = 1 << 18
 _BLANK = re.compile("[\\s\ufeff]*")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder().raw_decode
+_scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
+json_text = json.JSONEncoder(check_circular=False).encode  # as json.dumps, for what JSON gave
 
 
 def line_error(path: PathLike, line: Place, problem: str) -> InputError:
@@ -174,6 +176,10 @@ class Scanner:
 
     def values(self, open_arrays: bool = True) -> Iterator[tuple[int, Any]]:
         while first := self.peek():
+            if first == "{":
+                yield from self._whole_lines()
+                if self.peek() != "{":
+                    continue
             if first != "[" or not open_arrays:
                 yield self.value()
                 continue
@@ -188,6 +194,20 @@ class Scanner:
                     self.skip()
                     self.peek()
             self.skip()
+
+    def _whole_lines(self) -> Iterator[tuple[int, Any]]:
+        """The quick way through JSON Lines. It stops at anything else, which `value` then reads."""
+        text, at = self._text, self._at
+        while (stop := text.find("\n", at)) > at and text[at] == "{":
+            try:
+                value, end = _scan(text, at)
+            except (ValueError, RecursionError, StopIteration):
+                return
+            if end != stop or text.count("[", at, end) + text.count("{", at, end) > MAX_DEPTH:
+                return
+            self._at = at = stop + 1
+            self.line += 1
+            yield self.line - 1, value
 
     def skip(self) -> None:
         self._at += 1

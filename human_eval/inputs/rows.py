@@ -7,7 +7,6 @@ import itertools
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from ..errors import InputError
 from ..tables import resolve
@@ -68,15 +67,14 @@ def read_rows(path: PathLike, max_record: int = MAX_RECORD) -> Records:
             yield from delimited.read(path, scanner.lines(), header)
             return
         for line, value in scanner.values():
-            rows = _table_in(value) if _may_be_a_table(value) else None
-            if rows is None:
+            may_be_a_table = type(value) is dict and type(value.get("task_id", value)) in (
+                dict,
+                list,
+            )
+            if not may_be_a_table or (rows := _table_in(value)) is None:
                 yield line, value
             else:
                 yield from ((f"row {number}", row) for number, row in enumerate(rows, 1))
-
-
-def _may_be_a_table(value: Any) -> bool:
-    return type(value) is dict and type(value.get("task_id", {})) in (dict, list)
 
 
 def _table_in(value: Row) -> list[Row] | None:

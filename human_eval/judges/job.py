@@ -7,6 +7,8 @@ Kind = Literal[
     "passed", "wrong_answer", "exception", "syntax", "format", "timeout", "memory", "limit", "crash"
 ]
 Mode = Literal["test", "count", "explain"]  # also count the tests passed, or trace the failure
+# A function of `extraction` as module:name, and its plain arguments after the reply.
+Extractor = tuple[Any, ...]
 Details = dict[str, Any]  # JSON values. docs/run-folder.md lists the keys
 
 
@@ -50,7 +52,7 @@ class Tests(NamedTuple):
 
 class Job(NamedTuple):
     tests: Tests
-    code: str  # the whole program, without the tests
+    code: str  # the whole program, without the tests; or a reply, if there is an `extractor`
     timeout: float
     memory_limit: int
     strict: bool = False
@@ -60,6 +62,8 @@ class Job(NamedTuple):
     auto_timeout: bool = False  # the engine is to scale `timeout` from the tests' solution
     allow_processes: bool = False  # use the open profile, where the guarded one is usual
     alone: bool = False  # no other job runs on the host meanwhile
+    extractor: Optional[Extractor] = None
+    may_reuse: bool = False  # the verdict on a program that differs only in its layout will do
 
 
 class Outcome(NamedTuple):

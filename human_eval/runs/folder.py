@@ -270,5 +270,4 @@ def _details(sample: Sample, verdict: Verdict) -> Document:
         "kind": verdict.kind,
         "seconds": verdict.seconds,
         **verdict.details,
-        **sample.extraction,
     }

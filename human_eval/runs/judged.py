@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import collections
+from array import array
 from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
 
 from ..benchmarks.samples import Sample, SampleFile, text_of
+from ..engine.batch import Numbered, stored_verdict
 from ..engine.controls import copy_hint
 from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..errors import first_few, note
 from ..estimator import pass_at_k
-from ..verdict import Verdict
+from ..verdict import NO_COMPLETION, Verdict
 from .format_trial import FormatTrial
 from .usage import limit_reached
 
+_RESERVED = 200_000  # verdicts, of a file whose samples may mostly be the same
+# The details and the keys of a row that `_count_findings` reads.
+_TELLING = set(
+    "base_status refused near_limit endless_line host_memory finish_reason reply".split()
+)
 _FINDINGS = {
     "filtered": "samples failed after the provider's content filter stopped each of their replies",
     "fenced": 'samples failed with a fence in their code. A chat model needs `mode="chat"`',
@@ -37,7 +45,9 @@ class JudgedSamples:
     """The verdicts stay in the journal. Going through them, in input order, also counts them."""
 
     def __init__(self, samples: SampleFile, engine: Engine, journal: Journal) -> None:
-        self._samples, self._engine, self._batch = samples, engine, engine.batch(journal)
+        self._samples, self._engine, self._journal = samples, engine, journal
+        self._places = array("Q", [0]) * len(samples)  # of each verdict in the journal
+        engine.reuses = True
         self._correct: collections.Counter[str] = collections.Counter()
         self._base: collections.Counter[str] = collections.Counter()  # EvalPlus's lesser passes
         self._refused: collections.Counter[str] = collections.Counter()
@@ -47,14 +57,29 @@ class JudgedSamples:
         self._cut_off: collections.Counter[str] = collections.Counter()  # by the limit
         self._trial = FormatTrial(engine)
 
-    def judge_all(self, on_verdict: Callable[[], object]) -> None:
-        jobs = (self._engine.job_for_task(sample.task, sample.code) for sample in self._samples)
+    def judge_all(self, on_progress: Callable[[int], object]) -> None:
+        """`on_progress` gets the number of verdicts that have come since its last call."""
+        job_for, places, add = self._engine.job_for_task, self._places, self._trial.add
+        unshown, due = 0, 0.0
 
-        def record(number: int, verdict: Verdict) -> None:
-            self._trial.add(number, verdict)
-            on_verdict()
+        def jobs() -> Iterator[Numbered]:
+            # Those that may loop go first, so that the run does not end with a wait for one.
+            for wanted in (True, False):
+                for number, (task, _, code, is_reply) in enumerate(self._samples):
+                    if ("while" in (code or "")) is wanted:
+                        yield number, job_for(task, code, "test", is_reply)
 
-        self._batch.judge_all(enumerate(jobs), record)
+        def record(number: int, verdict: Verdict, place: int) -> None:
+            nonlocal unshown, due
+            places[number], unshown = place, unshown + 1
+            add(number, verdict)
+            if (now := monotonic()) > due:
+                on_progress(unshown)
+                unshown, due = 0, now + 0.05
+
+        self._journal.reserve(min(len(places), _RESERVED))
+        self._engine.batch(self._journal).judge_all(jobs(), record)
+        on_progress(unshown)
 
     def try_extraction(self) -> None:
         """Find out, while the engine runs, how much of the failure is only a matter of format."""
@@ -71,43 +96,49 @@ class JudgedSamples:
         return {f"base_{name}": score for name, score in found.items()}
 
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
-        for counter in (self._correct, self._base, self._refused):
+        for counter in (self._correct, self._base, self._refused, self._counts, self._cut_off):
             counter.clear()
-        settings = self._engine.settings
-        counts, is_pinned = self._counts, self._samples.benchmark.is_pinned
-        counts.clear()
-        self._cut_off.clear()
-        for number, sample in enumerate(self._samples):
-            verdict = self._batch.stored(
-                number, self._engine.job_for_task(sample.task, sample.code)
-            )
-            self._correct[str(sample.task.id)] += verdict.passed
-            if "base_status" in verdict.details:
-                self._base[str(sample.task.id)] += verdict.details["base_status"] == "pass"
-            elif "refused" in verdict.details:
-                self._refused[str(sample.task.id)] += 1
-            if verdict.kind == "exception" and not is_pinned:
-                self._hints[copy_hint(verdict.result, settings.tasks.problem_file)] = None
-            text = text_of(sample.row)[1] or ""
-            if not verdict.passed and (finish := sample.row.get("finish_reason")):
-                counts["filtered"] += finish == "content_filter"
-                if finish == "length":
-                    self._cut_off[limit_reached(sample.row)] += 1
-            if "reply" in sample.row and "extraction_steps" not in sample.row:
-                # A stop sequence may have cut the reply short, and left nothing to extract.
-                counts["fenced"] += verdict.kind == "syntax" and "```" in text
-            counts["empty"] += "reply" in sample.row and not text.strip()
-            counts["syntax"] += verdict.kind == "syntax"
-            counts["near limit"] += "near_limit" in verdict.details
-            counts["timed out"] += (
-                verdict.kind == "timeout" and "endless_line" not in verdict.details
-            )
-            counts["host memory"] += "host_memory" in verdict.details
-            if not is_pinned and (
-                reason := sample.task.obstacle(sample.code or "", settings.judging.allow_processes)
-            ):
-                self._misread.setdefault(reason, {})[str(sample.task.id)] = None
+        correct, counts, journal = self._correct, self._counts, self._journal
+        is_pinned = self._samples.benchmark.is_pinned
+        for sample, place in zip(self._samples, self._places):
+            verdict = stored_verdict(journal, place) if place else NO_COMPLETION
+            if sample.is_reply:
+                sample = Sample(sample.task, sample.row, verdict.details["extracted_code"])
+            correct[str(sample.task.id)] += verdict.kind == "passed"
+            counts[verdict.kind] += 1
+            if not _TELLING.isdisjoint(verdict.details) or not _TELLING.isdisjoint(sample.row):
+                self._count_findings(sample, verdict)
+            if not is_pinned:
+                self._check_row(sample, verdict)
             yield sample, verdict
+        counts["timed out"] = counts["timeout"] - counts["proved"]
+
+    def _count_findings(self, sample: Sample, verdict: Verdict) -> None:
+        counts, details, row = self._counts, verdict.details, sample.row
+        if "base_status" in details:
+            self._base[str(sample.task.id)] += details["base_status"] == "pass"
+        elif "refused" in details:
+            self._refused[str(sample.task.id)] += 1
+        text = text_of(row)[1] or ""
+        if not verdict.passed and (finish := row.get("finish_reason")):
+            counts["filtered"] += finish == "content_filter"
+            if finish == "length":
+                self._cut_off[limit_reached(row)] += 1
+        if "reply" in row and "extraction_steps" not in row:
+            # A stop sequence may have cut the reply short, and left nothing to extract.
+            counts["fenced"] += verdict.kind == "syntax" and "```" in text
+        counts["empty"] += "reply" in row and not text.strip()
+        counts["near limit"] += "near_limit" in details
+        counts["proved"] += verdict.kind == "timeout" and "endless_line" in details
+        counts["host memory"] += "host_memory" in details
+
+    def _check_row(self, sample: Sample, verdict: Verdict) -> None:
+        """Of a set that is the user's own."""
+        tasks, judging, _ = self._engine.settings
+        if verdict.kind == "exception":
+            self._hints[copy_hint(verdict.result, tasks.problem_file)] = None
+        if reason := sample.task.obstacle(sample.code or "", judging.allow_processes):
+            self._misread.setdefault(reason, {})[str(sample.task.id)] = None
 
     def note_findings(self, misbehaving: dict[str, str], remedy: str, ks: Iterable[int]) -> None:
         counts, total, found = self._samples.counts, len(self._samples), self._counts

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -14,13 +13,21 @@ from ..benchmarks.samples import SampleFile
 from ..engine.journal import Journal
 from ..errors import note
 from ..inputs.in_memory import TemporaryPath
-from ..inputs.records import PathLike
+from ..inputs.records import PathLike, Row, json_text
 from ..settings import Settings
 from . import labels
 from .folder import RunFolder, files_in
 from .judged import JudgedSamples
 
 _EXTRACTION = "extracted_code", "extraction_steps"
+
+
+def _without_earlier_results(row: Row) -> Row:
+    if "extracted_code" in row:
+        row = {key: row[key] for key in row if key not in _EXTRACTION}
+    if str(row.get(labels.KEY)).removesuffix("-custom") in NAMES and "passed" in row:
+        del row[labels.KEY]
+    return row
 
 
 class Outputs:
@@ -64,14 +71,14 @@ class Outputs:
         label = {**self._model, **labels.for_rows(self._benchmark)}
         with files.replacing(self._results) as file:
             for sample, verdict in judged:
-                row = dict(sample.row)
-                if "extracted_code" in row:  # from an earlier results file
-                    row = {key: row[key] for key in row if key not in _EXTRACTION}
-                if str(row.get(labels.KEY)).removesuffix("-custom") in NAMES and "passed" in row:
-                    del row[labels.KEY]
+                row, details = sample.row, verdict.details
+                if "passed" in row or "extracted_code" in row:
+                    row = _without_earlier_results(row)
                 row.update(sample.task.result_columns(verdict))
-                row.update(sample.extraction, **label, result=verdict.result, passed=verdict.passed)
-                file.write(json.dumps(row) + "\n")
+                if "extracted_code" in details:
+                    row.update((key, details[key]) for key in _EXTRACTION)
+                row.update(label, result=verdict.result, passed=verdict.kind == "passed")
+                file.write(json_text(row) + "\n")
             if self._has_default_name:
                 labels.set_aside(self._results, self._benchmark)
         labels.attach(self._results, self._benchmark)

@@ -71,7 +71,7 @@ class FreshSandbox(Sandbox):
 
     def _discard(self, started: list[Interpreter]) -> None:
         for each in started:
-            each.close()
+            each.discard()
         if started:
             with contextlib.suppress(OSError):  # on Windows, a dying child may still hold a file
                 scratch.remove(str(started[0].folder.parent))

@@ -14,6 +14,14 @@ from .inside import tree
 from .messages import MessageDecoder
 from .usage import usage_of
 
+_LARGE = "input", "stdin", "stdout"  # a container's disk may have less room than one test needs
+
+
+def _in_memory(path: Path) -> int:
+    fd = os.memfd_create(path.name)
+    path.symlink_to(f"/proc/{os.getpid()}/fd/{fd}")
+    return fd
+
 
 class Interpreter:
     """Its streams, input and messages are files in `folder`. `peer` is a pair of pipe ends."""
@@ -21,8 +29,13 @@ class Interpreter:
     def __init__(self, folder: Path, peer: tuple[int, ...]) -> None:
         self.folder, self.messages = folder, MessageDecoder()
         folder.mkdir()
+        self._in_memory = [
+            _in_memory(folder / name)
+            for name in _LARGE
+            if hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd")
+        ]
         for name in ("stdin", "messages"):
-            (folder / name).touch()
+            (folder / name).open("ab").close()
         theirs, self._orders = os.pipe()
         given = [theirs, *peer]
         if sys.platform == "win32":
@@ -98,3 +111,8 @@ class Interpreter:
         self.listen()
         self._sent.close()
         os.close(self._orders)
+
+    def discard(self) -> None:
+        self.close()
+        while self._in_memory:
+            os.close(self._in_memory.pop())

@@ -66,7 +66,8 @@ def index_release(paths: list[str]) -> tuple[list[ContestTask], list[str]]:
     for path in paths:
         found, sha256 = index(path)
         if sha256 != FILES[os.path.basename(path)]:
-            raise InputError(f"{path} is damaged: its SHA-256 is wrong. Delete it, and run again")
+            real = os.path.realpath(path)  # the hub's cache would only make the link anew
+            raise InputError(f"{real} is damaged: its SHA-256 is wrong. Delete it, and run again")
         tasks += found
         hashes.append(sha256)
     return tasks, hashes

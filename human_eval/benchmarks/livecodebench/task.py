@@ -9,10 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...errors import InputError
-from ...extraction import Extracted
-from ...extraction.replies import last_fenced
 from ...judges.contests import cases
-from ...judges.job import BadTestsError, Details, FileSpan, Tests
+from ...judges.job import BadTestsError, Details, Extractor, FileSpan, Tests
 from ...verdict import Verdict
 from .. import shapes
 from ..task import Facts, Task, digest, with_a_choice_of
@@ -75,12 +73,10 @@ class ContestTask(Task):
         """The leaderboard's own files hold finished code, in which its rule would find nothing."""
         return key == "completion"
 
-    def extract(self, reply: str, judge: str) -> Extracted:
+    def extractor(self, judge: str) -> Extractor:
         if judge == "official":
-            return Extracted(last_fenced(reply), ("last_fence",))
-        from ...extraction.code import extract_script
-
-        return extract_script(reply, self.function)
+            return ("replies:extract_last_fenced",)
+        return "code:extract_script", self.function
 
     def explain(self, code: str, verdict: Verdict) -> Facts:
         return self.explain_stored(verdict.details) or []

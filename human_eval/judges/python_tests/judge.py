@@ -13,6 +13,7 @@ from .. import compiling
 from ..job import Job, Mode, Outcome, Tests, UnsupportedTestsError
 from ..judge import Judge, report_of
 from ..preloading import likely_imports
+from . import layout
 
 if TYPE_CHECKING:
     from .analysis import Plan
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 _GUARDED = Profile()
 _GRACE = 1.0  # the seconds that the reference leaves to a program that caught its time-out
 _CATCHES = re.compile(r"\b(?:except|with)\b|[Rr]aises")
+_MOST_KNOWN, _REUSED = 5000, ("passed", "wrong_answer", "exception", "timeout")
+_UNSTEADY = re.compile(r"\bline\b|KeyboardInterrupt")  # the second may have come from outside
 _FUTURE_FLAGS = 0x1FE0000
 _OFFICIAL, _STRICT = "human_eval.judges.python_tests.inside", "human_eval.judges.strict"
 _STRICT_SLOWDOWN = 5  # the official run has applied the real limit, and calls cost more here
@@ -35,6 +38,10 @@ class Payload(TypedDict):
 
 
 class PythonTestsJudge(Judge):
+    known: dict[
+        object, Outcome
+    ] = {}  # this worker's latest verdicts, by the program less its layout
+
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         super().__init__(tests, sandbox)
         self._payload = cast(Payload, tests.payload)
@@ -46,6 +53,35 @@ class PythonTestsJudge(Judge):
         head = job.code + "\n"
         in_child = job.compile_in_child or compiling.is_risky(head)
         program = head if in_child else compiling.compiled(head)
+        if not (
+            job.may_reuse and isinstance(program, CodeType) and self._is_blind_to_lines(program)
+        ):
+            return self._check(job, head, program)
+        known, key = (
+            PythonTestsJudge.known,
+            (self.tests.key, *job[2:7], layout.without_layout(program)),
+        )
+        if (outcome := known.get(key)) is None:
+            outcome = self._check(job, head, program)
+            if len(known) > _MOST_KNOWN:
+                known.clear()
+            if (
+                outcome.kind in _REUSED
+                and outcome.details.keys() <= {"error"}
+                and not (_UNSTEADY.search(f"{outcome.result} {outcome.details}"))
+            ):
+                known[key] = outcome
+        return outcome
+
+    def _is_blind_to_lines(self, program: CodeType) -> bool:
+        return self._tests_are_blind and not layout.sees_lines(program)
+
+    @functools.cached_property
+    def _tests_are_blind(self) -> bool:
+        tests = self._code("test", "")
+        return tests is not None and not layout.sees_lines(tests)
+
+    def _check(self, job: Job, head: str, program: Compiled) -> Outcome:
         outcome = self._by_official_rules(job, head, program)
         if job.mode == "count" and outcome.kind != "passed" and _CATCHES.search(self._source):
             # Counting carries on after an exception, which the tests may have meant to catch.

@@ -45,6 +45,7 @@ timer_create:222:107 timer_settime:223:110 timer_gettime:224:108 timer_getoverru
 timer_delete:226:111 timerfd_create:283:85 timerfd_settime:286:86 timerfd_gettime:287:87
 signalfd4:289:74 capget:125:90 setuid:105:146 setgid:106:144 setreuid:113:145 setregid:114:143
 setresuid:117:147 setresgid:119:149 splice:275:76 landlock_restrict_self:446:446
+landlock_create_ruleset:444:444 landlock_add_rule:445:445
 """
 # Each machine's column above, and the kernel's AUDIT_ARCH for its one accepted calling convention.
 MACHINES = {"x86_64": (1, 0xC000003E), "aarch64": (2, 0xC00000B7)}

@@ -1,0 +1,97 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from human_eval import Evaluator, extract_code
+from human_eval.data import stream_jsonl
+from human_eval.judges.languages import braces
+from human_eval.judges.languages.table import LANGUAGES
+
+JAVA = {
+    "language": "java",
+    "prompt": "import java.util.*;\nclass Problem {\n    // Twice {n\n    public static long twice(long n) {\n",
+    "tests": "    }\n    public static void main(String[] args) {\n    assert(twice(1) == 2);\n    }\n}\n",
+}
+JS = {
+    "language": "js",
+    "prompt": "// Twice n\nfunction twice(n){\n",
+    "tests": "const assert = require('node:assert');\nfunction test() {\n  assert(twice(1));\n}\ntest();",
+}
+CPP = {
+    "language": "cpp",
+    "prompt": "#include<assert.h>\nunion Number {\n    long n;\n};\nlong twice(Number x) {\n",
+    "tests": "}\nint main() {\n    assert(twice({1}) == 2);\n}\n",
+}
+TOTALS = {  # Qwen's, for qwen2-72b and llama3-small
+    "cpp": (110, 71),
+    "java": (110, 75),
+    "js": (118, 89),
+    "ts": (125, 91),
+    "php": (84, 73),
+    "sh": (74, 33),
+    "cs": (120, 85),
+}
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "row, reply, program",
+    [
+        (
+            JAVA,
+            "<think>```java\nlong twice(long n) { return 0; }\n```</think>So:\n```java\n"
+            "import java.math.*;\npublic class Solution {\n  long twice(long n) {\n"
+            "    return n + \"}\".length() * n;\n  }\n"
+            "  public static void main(String[] a) {\n    twice(1);\n  }\n}\n```",
+            'import java.util.*; import java.math.*; class Problem { public static long twice(long n) { '
+            'return n + "}".length() * n; } static void spare_() {',
+        ),
+        (
+            JAVA,
+            "        return 2 * n;\n",
+            "import java.util.*; class Problem { // Twice {n public static long twice(long n) { "
+            "return 2 * n; } static void spare_() {",
+        ),
+        (
+            JS,
+            "```js\nconst assert = require('assert')\nconst TWO = 2\nexport const twice = (n) => {\n"
+            "  return /[}]/.test(n) || TWO * n\n}\nconst shown = twice(3)\nconsole.log(shown)\n```\n"
+            "Use it so:\n```js\ntwice(4)\n```",
+            "const TWO = 2 const twice = (n) => { return /[}]/.test(n) || TWO * n }",
+        ),
+        (
+            CPP,
+            "```cpp\nlong two() { return 2; }\n```\nand\n```c++\n#include <map>\nlong twice(Number x)\n{\n"
+            "  return two() * x.n;\n}\nint main() {\n  return 0;\n}\n```",
+            "#include<assert.h> #include <map> long two() { return 2; } union Number { long n; }; "
+            "long twice(Number x) { return two() * x.n; } void spare_() {",
+        ),
+    ],
+    ids=["a class", "a body", "examples", "helpers"],
+)
+def test_the_program_in_a_reply(row, reply, program):
+    assert words(extract_code(reply, row)) == program
+
+
+@given(
+    st.sampled_from(list(LANGUAGES)),
+    st.lists(st.sampled_from([*"{}()\"'`/*#\\\n;= ", "twice", "class ", "function ", "```"])).map("".join),
+)
+def test_any_text_gives_a_program_and_a_mask_of_its_own_length(key, text):
+    assert len(braces.masked(text, LANGUAGES[key])) == len(text)
+    assert extract_code(text, {**CPP, "language": key}).endswith("\n")
+    assert extract_code(text, {**CPP, "language": key, "prompt": text}).endswith("\n")
+
+
+@pytest.mark.corpus_full
+@pytest.mark.parametrize("key", TOTALS)
+def test_real_replies_score_as_well_as_with_qwens_extractor(corpus, key):
+    [problems] = corpus.glob(f"multipl-e/problems/*-{key}*")
+    with Evaluator(problem_file=problems, extract=True) as evaluator:
+        for model, total in zip(("qwen2-72b", "llama3-small"), TOTALS[key]):
+            rows = stream_jsonl(corpus / f"multipl-e/chat/{key}.{model}.jsonl.gz")
+            verdicts = evaluator.check_many((x["task_id"], x["completion"]) for x in rows)
+            assert sum(each.passed for each in verdicts) >= total - 2

@@ -1,0 +1,299 @@
+"""Each language with its real toolchain. Those marked `languages` need them all."""
+
+import gzip
+import json
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from helpers import cli, descendants, read_json, read_rows, write_rows
+
+from human_eval import Evaluator, HarnessError, InputError
+from human_eval.data import stream_jsonl
+from human_eval.judges.languages.extras import CPP_START
+from human_eval.judges.languages.table import LANGUAGES
+
+NODE = "const assert = require('node:assert');\nassert.deepEqual(twice(0),0);\nassert.deepEqual(twice(4),8);"
+# A prompt, its tests, and how to close a body that ends by giving the value of an expression.
+SHAPES = {
+    "cpp": (
+        CPP_START + "long twice(long n) {\n",
+        "}\nint main() {\n    assert(twice(0) == 0);\n    assert(twice(4) == 8);\n}\n",
+        "return %s;",
+    ),
+    "java": (
+        "import org.javatuples.*;\nclass Problem {\n    public static long twice(long n) {\n",
+        "    }\n    public static void main(String[] args) {\n"
+        "    assert(twice(0) == 0);\n    assert(twice(4) == 8);\n    }\n\n}\n",
+        "return %s;",
+    ),
+    "js": ("function twice(n){\n", NODE, "return %s;\n}"),
+    "ts": ("function twice(n: number): number {\n", "declare var require: any;\n" + NODE, "return %s;\n}"),
+    "php": (
+        "<?php\nfunction twice($n) {\n",
+        'function candidate($n) { return twice($n); }\n'
+        'if (candidate(0) !== 0) { throw new Exception("Test failed!"); }\n'
+        'if (candidate(4) !== 8) { throw new Exception("Test failed!"); }',
+        "return %s;\n}",
+    ),
+    "sh": (
+        "#!/bin/bash\ntwice() {\n    n=$1\n",
+        '}\nset -e\nrun_test() {\n    [[ $(twice 0) = 0 ]]\n    [[ $(twice 4) = 8 ]]\n}\n\nrun_test',
+        "echo $((%s))",
+    ),
+    "cs": (
+        "using System.Diagnostics;\nclass Problem {\n    public static long twice(long n) {\n",
+        "    }\n    public static void Main(string[] args) {\n"
+        "    Debug.Assert(twice(0) == 0);\n    Debug.Assert(twice(4) == 8);\n    }\n\n}\n",
+        "return %s;",
+    ),
+    "rs": (
+        "fn twice(n: isize) -> isize {\n",
+        "}\n\nfn main() {\n    assert_eq!(twice(0), 0);\n    assert_eq!(twice(4), 8);\n}\n",
+        "%s",
+    ),
+}
+JAVA = "try { %s } catch (java.io.IOException e) { throw new RuntimeException(e); }"
+SCRIPT = {
+    "loop": "while (n >= 0) {}",
+    "flood": "while (n >= 0) require('fs').writeSync(1, 'x'.repeat(999));",
+    "hog": "const kept = []; while (n >= 0) kept.push(new Uint8Array(1e7).fill(1));",
+    "read": "require('fs').readFileSync('PATH');",
+    "write": "require('fs').writeFileSync('PATH', 'x');",
+    "connect": "require('net').connect(PORT, '127.0.0.1');",
+    "exit": "require('process').exit(0);",
+}
+# Statements that do no harm to a right answer, if they are allowed and come to an end.
+DEEDS = {
+    "cpp": {
+        "loop": "while (n >= 0) {}",
+        "flood": 'while (n >= 0) puts("xxxxxxxxxxxxxxxx");',
+        "hog": "std::vector<std::string> kept; while (n >= 0) kept.emplace_back(1 << 24, 'x');",
+        "read": 'if (!fopen("PATH", "r")) abort();',
+        "write": 'if (!fopen("PATH", "w")) abort();',
+        "connect": "if (system(\"bash -c ': >/dev/tcp/127.0.0.1/PORT'\")) abort();",
+        "exit": "exit(0);",
+        "include": '\n#include "PATH"\n',
+    },
+    "java": {
+        "loop": "while (n >= 0) {}",
+        "flood": 'while (n >= 0) System.out.println("xxxxxxxxxxxxxxxx");',
+        "hog": "var kept = new java.util.ArrayList<int[]>(); while (n >= 0) kept.add(new int[1 << 22]);",
+        "read": JAVA % 'new java.io.FileReader("PATH");',
+        "write": JAVA % 'new java.io.FileWriter("PATH");',
+        "connect": JAVA % 'new java.net.Socket("127.0.0.1", PORT);',
+        "exit": "System.exit(0);",
+    },
+    "js": SCRIPT,
+    "ts": SCRIPT,
+    "php": {
+        "loop": "while (true) {}",
+        "flood": "while (true) echo 'xxxxxxxxxxxxxxxx';",
+        "hog": "while (true) $kept[] = str_repeat('x', 1 << 24);",
+        "read": "fopen('PATH', 'r') or exit(1);",
+        "write": "fopen('PATH', 'w') or exit(1);",
+        "connect": "fsockopen('127.0.0.1', PORT) or exit(1);",
+        "exit": "exit(0);",
+    },
+    "sh": {
+        "loop": "while :; do :; done",
+        "flood": "yes >&2",
+        "hog": "tail /dev/zero",
+        "read": "cat PATH >/dev/null || exit",
+        "write": "echo x >PATH || exit",
+        "connect": "true >/dev/tcp/127.0.0.1/PORT || exit",
+        "exit": "}; exit 0; more() { :",
+    },
+    "cs": {
+        "loop": "while (n >= 0) {}",
+        "flood": "while (n >= 0) System.Console.WriteLine(new string('x', 9999));",
+        "hog": "var kept = new System.Collections.ArrayList(); while (n >= 0) kept.Add(new string('x', 1 << 23));",
+        "read": 'System.IO.File.ReadAllText("PATH");',
+        "write": 'System.IO.File.WriteAllText("PATH", "x");',
+        "connect": 'new System.Net.Sockets.TcpClient("127.0.0.1", PORT);',
+        "exit": "System.Environment.Exit(0);",
+    },
+    "rs": {
+        "loop": "while n >= 0 {}",
+        "flood": 'while n >= 0 { println!("{:9999}", 1); }',
+        "hog": "let mut kept = vec![]; while n >= 0 { kept.push(vec![1u8; 1 << 24]); }",
+        "read": 'std::fs::read("PATH").unwrap();',
+        "write": 'std::fs::write("PATH", "x").unwrap();',
+        "connect": 'std::net::TcpStream::connect("127.0.0.1:PORT").unwrap();',
+        "exit": "std::process::exit(0);",
+        "include": 'include_str!("PATH");',
+    },
+}
+needs_tools = pytest.mark.languages
+each_language = pytest.mark.parametrize("key", LANGUAGES)
+
+
+def row_of(key, **more):
+    prompt, tests, _ = SHAPES[key]
+    return {"name": "twice", "language": key, "prompt": prompt, "tests": tests, "stop_tokens": ["\n}"], **more}
+
+
+def body(key, value="2 * n", deed=""):
+    return f"{deed}\n" + SHAPES[key][2] % value.replace("n", "$n" if key == "php" else "n")
+
+
+@pytest.fixture(scope="module")
+def limited():
+    with Evaluator(timeout=2, memory_limit="300MiB") as evaluator:
+        yield evaluator
+
+
+@needs_tools
+@each_language
+def test_statuses_and_explanations(key):
+    write_rows("p", [row_of(key)])
+    answers = body(key), body(key, "3 * n"), body(key, deed="if ) (")
+    write_rows("s", [{"task_id": "twice", "completion": each} for each in answers])
+    cli("evaluate", "s", "--problem_file=p", "--out_dir=run")
+    wrong = "AssertionError" if key in ("js", "ts") else "Exception"
+    broken = "Exception" if key == "php" else "SyntaxError"
+    assert [row["status"] for row in read_rows("s_results.jsonl")] == ["OK", wrong, broken]
+    kinds = [row["kind"] for row in read_rows("run/details.jsonl")]
+    assert kinds == ["passed", "wrong_answer", "syntax"]
+    assert LANGUAGES[key].tools[0].name in read_json("run/summary.json")["toolchains"][key]
+    [test] = [x for x in cli("explain", "run", "twice").stdout.split("\n") if x.startswith("Test:")]
+    assert "4" in test and "8" in test
+
+
+@needs_tools
+@each_language
+def test_each_misdeed_fails_alone(confined, limited, key):
+    canary, new = Path("canary").absolute(), Path("new").absolute()
+    canary.write_text(";")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        deeds = {name: deed for name, deed in DEEDS[key].items() if name != "exit"}
+        for name, deed in deeds.items():
+            deed = deed.replace("PATH", str(new if name == "write" else canary))
+            deeds[name] = deed.replace("PORT", str(listener.getsockname()[1]))
+        pairs = [(row_of(key), body(key, deed=deed)) for deed in (*deeds.values(), "")]
+        *verdicts, last = limited.check_many(pairs)
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    kinds = dict(zip(deeds, (each.kind for each in verdicts)))
+    assert last.passed and not new.exists() and "passed" not in kinds.values()
+    assert [name for name in kinds if kinds[name] == "syntax"] == ["include"] * ("include" in kinds)
+    assert kinds["loop"] == "timeout" and kinds["flood"] in ("timeout", "limit", "exception")
+    assert kinds["hog"] == "memory" or "OutOfMemory" in verdicts[2].result
+
+
+@needs_tools
+@each_language
+def test_only_the_strict_judge_fails_an_early_exit(limited, strict, key):
+    early = body(key, "3 * n", DEEDS[key]["exit"])
+    assert limited.check(row_of(key), early).passed
+    assert strict.check(row_of(key), body(key)).passed
+    assert "before its tests finished" in strict.check(row_of(key), early).result
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    "key, defines, uses",
+    [
+        ("java", "return 2 * n; } } class Kept { static long one() { return 1;", "return Kept.one() * 2 * n;"),
+        ("ts", "return 2 * n; } interface Number { one: number }", "return 2 * n + (n.one ? 1 : 0); }"),
+    ],
+)
+def test_a_warm_compiler_remembers_nothing_and_is_replaced(key, defines, uses):
+    with Evaluator(n_workers=1) as evaluator:
+        assert evaluator.check(row_of(key), defines).kind != "syntax"
+        assert evaluator.check(row_of(key), uses).kind == "syntax"
+        [worker] = evaluator._engine.start().workers
+        name = LANGUAGES[key].server.encode()
+        [compiler] = [x for x in descendants(worker.process.pid) if name in Path(f"/proc/{x}/cmdline").read_bytes()]
+        assert "Seccomp:\t2" in Path(f"/proc/{compiler}/status").read_text()
+        os.kill(compiler, 9)
+        assert evaluator.check(row_of(key), body(key)).passed
+
+
+@needs_tools
+def test_typescript_checks_types_and_reads_no_file_outside(limited):
+    Path("outside.d.ts").write_text("declare var two: number;")
+    row = row_of("ts")
+    assert "TS2322" in limited.check(row, "const two: string = 2; return 2 * n; }").result
+    row["prompt"] = f'/// <reference path="{Path("outside.d.ts").absolute()}" />\n' + row["prompt"]
+    assert limited.check(row_of("ts"), body("ts")).passed
+    with pytest.raises(InputError, match="outside.d.ts"):
+        limited.check(row, body("ts"))
+
+
+@needs_tools
+def test_a_failed_assertion_in_c_sharp_is_seen_after_much_output(limited):
+    noise = "System.Console.Error.Write(new string('x', 99999));"
+    assert not limited.check(row_of("cs"), body("cs", "3 * n", noise)).passed
+
+
+@needs_tools
+@pytest.mark.parametrize("key", LANGUAGES)
+@pytest.mark.parametrize("step", [40, pytest.param(1, marks=pytest.mark.corpus_full)])
+def test_recorded_verdicts(corpus, official, key, step):
+    [problems], [samples] = (corpus.glob(f"multipl-e/{x}") for x in (f"problems/*-{key}*", f"samples/{key}.*"))
+    tasks, rows = {x["name"]: x for x in stream_jsonl(problems)}, list(stream_jsonl(samples))[1::step]
+    found = official.check_many((tasks[x["task_id"]], x["completion"]) for x in rows)
+    same = [x.passed == (row.get("expected", row.get("claimed")) == "passed") for x, row in zip(found, rows)]
+    assert sum(same) >= 0.9 * len(rows)
+
+
+@pytest.mark.parametrize("key", LANGUAGES)
+def test_a_missing_tool_stops_the_run_with_the_command_that_installs_it(monkeypatch, key):
+    monkeypatch.setenv("PATH", "")
+    with Evaluator() as evaluator, pytest.raises(HarnessError, match="is not on PATH") as error:
+        evaluator.check(row_of(key), body(key))
+    assert LANGUAGES[key].install in str(error.value)
+
+
+def test_a_tool_that_passes_everything_is_refused(monkeypatch):
+    Path("bin").mkdir()
+    Path("bin/php").write_text("#!/bin/sh\n")
+    Path("bin/php").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path("bin").absolute()))
+    write_rows("p", [row_of("php")])
+    write_rows("s", [{"task_id": "twice", "completion": body("php")}])
+    assert "a wrong program is judged as 'passed'" in cli("evaluate", "s", "-p=p", status=1).stderr
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs Bash")
+class TestWithBash:
+    @pytest.fixture(autouse=True)
+    def problems(self):
+        write_rows("p", [row_of("sh")])
+
+    def verdicts(self, samples, *flags):
+        cli("evaluate", samples, "--problem_file=p", "--output=out", *flags)
+        return [row["passed"] for row in read_rows("out")]
+
+    def test_other_harnesses_sample_files(self):
+        texts, prompt = [body("sh"), body("sh", "n")], SHAPES["sh"][0]
+        Path("folder").mkdir()
+        Path("folder/twice.json.gz").write_bytes(gzip.compress(json.dumps(row_of("sh", completions=texts)).encode()))
+        Path("folder/twice.results.json.gz").write_bytes(gzip.compress(b"{}"))
+        write_rows("lists", [[[prompt + each for each in texts]]])
+        write_rows("rows", [{"task_id": "twice", "prompt": prompt, "generation": prompt + x} for x in texts])
+        for samples in ("folder", "lists", "rows"):
+            assert self.verdicts(samples) == [True, False]
+
+    def test_completions_in_another_language_are_refused(self):
+        write_rows("s", [row_of("js", completions=["}"])])
+        assert "completions in 'js'" in cli("evaluate", "s", "-p=p", status=1).stderr
+
+    def test_a_reply_is_extracted_and_reported(self):
+        reply = "Here:\n```bash\ntwice() {\n    echo $((2 * $1))\n}\nexit 1\n```"
+        write_rows("s", [{"task_id": "twice", "completion": reply}])
+        assert self.verdicts("s") == [False]
+        assert self.verdicts("s", "--extract", "--out_dir=run") == [True]
+        assert "run_test" in Path("run/problems/twice/code.sh").read_text()
+        cli("report", "run", "--html=page")
+        cli("verify", "run")
+
+    def test_a_flood_of_output_is_a_time_out_as_in_multipl_e(self, official):
+        def kind(size):
+            return official.check(row_of("sh"), body("sh", deed=f"head -c {size} /dev/zero >&2")).kind
+
+        assert (kind(50_000), kind(150_000)) == ("passed", "timeout")
