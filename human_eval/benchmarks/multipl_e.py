@@ -55,7 +55,9 @@ class LanguageTask(Task):
             self.aliases = f"humaneval/{number[1]}", number[1]
         if isinstance(row.get("canonical_solution"), str):
             self.solution = self.prompt + row["canonical_solution"]
-        self.tests = tests_of(self, "language", {"toolchain": key, "source": self.test})
+        # With the prompt, since the controls of one row say nothing of a row with another.
+        payload = {"toolchain": key, "source": self.test, "prompt": self.prompt}
+        self.tests = tests_of(self, "language", payload)
 
     def program(self, text: str, key: str = "completion") -> str:
         if key == "code":

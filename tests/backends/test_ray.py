@@ -1,8 +1,10 @@
+import json
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from helpers import PROBLEM, RIGHT, WRONG, backend_of, cli, first, wait_until, write_samples
+from helpers import CLI, PROBLEM, RIGHT, WRONG, backend_of, cli, first, wait_until, write_samples
 
 from human_eval import Evaluator, HarnessError
 from human_eval.evaluation import evaluate_functional_correctness
@@ -59,3 +61,24 @@ def test_a_node_with_another_python_or_weaker_isolation_is_reported(cluster, cap
         evaluator._engine.settings.host.isolation = "kernel"
         with pytest.raises(HarnessError, match="node b lacks any way to protect files"):
             backend_of(evaluator).check_node("node b", odd)
+
+
+def test_another_language_is_judged_with_each_nodes_tools(cluster):
+    row = {"language": "sh", "prompt": "f() {\n", "tests": "}\n[[ $(f) = 1 ]]"}
+    with Evaluator(backend="ray", ray_address=cluster.address) as evaluator:
+        verdicts = evaluator.check_many([(row, "echo 1"), (row, "echo 2")])
+        assert [each.kind for each in verdicts] == ["passed", "wrong_answer"]
+        assert backend_of(evaluator).host["toolchains"]["sh"].startswith("bash")
+
+
+def test_the_service_fronts_a_cluster(cluster, start):
+    process = start(
+        [*CLI, "serve", "--port=0", "--backend=ray", f"--ray_address={cluster.address}"]
+    )
+    body = json.dumps({"language": "python", "code": "print(6 * 7)"}).encode()
+    url = process.stdout.readline().split()[-1] + "/run_code"
+    request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+        assert json.load(answer)["run_result"]["stdout"] == "42\n"
+    process.terminate()
+    process.wait(60)

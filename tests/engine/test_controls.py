@@ -34,7 +34,7 @@ MISREAD = [
     ({"hidden_tests": [{"input": [9], "output": 18}]}, "hidden_tests", [True, False]),
     ({"test_case_list": ["assert double(9) == 0"]}, "test_case_list", [True, False]),
     ({"test_setup": "import math"}, "test_setup", [True, False]),
-    ({"lang": "Rust"}, "only Python", [True, False]),
+    ({"lang": "Rust"}, "run as Python", [True, False]),
     ({"prompt": "Double a number, in double(n)."}, "prose", [False, False]),
 ]
 

@@ -44,9 +44,9 @@ def words(text):
             JAVA,
             "<think>```java\nlong twice(long n) { return 0; }\n```</think>So:\n```java\n"
             "import java.math.*;\npublic class Solution {\n  long twice(long n) {\n"
-            "    return n + \"}\".length() * n;\n  }\n"
+            '    return n + "}".length() * n;\n  }\n'
             "  public static void main(String[] a) {\n    twice(1);\n  }\n}\n```",
-            'import java.util.*; import java.math.*; class Problem { public static long twice(long n) { '
+            "import java.util.*; import java.math.*; class Problem { public static long twice(long n) { "
             'return n + "}".length() * n; } static void spare_() {',
         ),
         (
@@ -78,7 +78,9 @@ def test_the_program_in_a_reply(row, reply, program):
 
 @given(
     st.sampled_from(list(LANGUAGES)),
-    st.lists(st.sampled_from([*"{}()\"'`/*#\\\n;= ", "twice", "class ", "function ", "```"])).map("".join),
+    st.lists(st.sampled_from([*"{}()\"'`/*#\\\n;= ", "twice", "class ", "function ", "```"])).map(
+        "".join
+    ),
 )
 def test_any_text_gives_a_program_and_a_mask_of_its_own_length(key, text):
     assert len(braces.masked(text, LANGUAGES[key])) == len(text)

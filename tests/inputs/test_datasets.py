@@ -7,6 +7,7 @@ import json
 import os
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from helpers import PROBLEM, RIGHT, cli, write_samples
@@ -91,3 +92,34 @@ def test_a_corrupt_copy_gives_an_error_and_no_score(tmp_path):
     environment = {**os.environ, "HUMAN_EVAL_DATA": str(tmp_path)}
     done = cli("evaluate", write_samples(RIGHT), status=1, env=environment)
     assert "is damaged" in done.stderr and "pass@" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    "variable, file, text",
+    [
+        ("UV_INDEX", "", "mine=URL"),
+        ("UV_EXTRA_INDEX_URL", "", "URL"),
+        ("", "uv.toml", '[[index]]\nurl = "URL"\ndefault = true'),
+        (
+            "",
+            "pyproject.toml",
+            '[project.urls]\nurl = "nowhere"\n[tool.uv]\nextra-index-url = ["URL"]',
+        ),
+        ("", "config/uv/uv.toml", "index-url = 'URL'"),
+        ("", "config/pip/pip.conf", "[global]\nextra-index-url = URL"),
+    ],
+)
+def test_each_way_of_naming_an_index_is_honoured(host, monkeypatch, variable, file, text):
+    host.files["/mine/human-eval/"] = f'<a href="/{WHEEL}">{WHEEL}</a>'.encode()
+    host.files[f"/{WHEEL}"] = wheel()
+    monkeypatch.setenv("XDG_CONFIG_HOME", os.path.abspath("config"))
+    monkeypatch.setenv("PWD", os.getcwd())
+    text = text.replace("URL", host.url + "/mine")
+    if variable:
+        monkeypatch.setenv(variable, text)
+    else:
+        Path(file).parent.mkdir(parents=True, exist_ok=True)
+        Path(file).write_text(text)
+    if file.endswith("pip.conf"):
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.path.abspath(file))
+    assert data.read_problems() == {"t/0": PROBLEM}

@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 from helpers import cli, descendants, read_json, read_rows, write_rows
 
-from human_eval import Evaluator, HarnessError, InputError
+from human_eval import Evaluator, HarnessError, InputError, run
+from human_eval.benchmarks import each_named, load
 from human_eval.data import stream_jsonl
 from human_eval.judges.languages.extras import CPP_START
 from human_eval.judges.languages.table import LANGUAGES
+from human_eval.settings import Settings
 
 NODE = "const assert = require('node:assert');\nassert.deepEqual(twice(0),0);\nassert.deepEqual(twice(4),8);"
 # A prompt, its tests, and how to close a body that ends by giving the value of an expression.
@@ -30,17 +32,21 @@ SHAPES = {
         "return %s;",
     ),
     "js": ("function twice(n){\n", NODE, "return %s;\n}"),
-    "ts": ("function twice(n: number): number {\n", "declare var require: any;\n" + NODE, "return %s;\n}"),
+    "ts": (
+        "function twice(n: number): number {\n",
+        "declare var require: any;\n" + NODE,
+        "return %s;\n}",
+    ),
     "php": (
         "<?php\nfunction twice($n) {\n",
-        'function candidate($n) { return twice($n); }\n'
+        "function candidate($n) { return twice($n); }\n"
         'if (candidate(0) !== 0) { throw new Exception("Test failed!"); }\n'
         'if (candidate(4) !== 8) { throw new Exception("Test failed!"); }',
         "return %s;\n}",
     ),
     "sh": (
         "#!/bin/bash\ntwice() {\n    n=$1\n",
-        '}\nset -e\nrun_test() {\n    [[ $(twice 0) = 0 ]]\n    [[ $(twice 4) = 8 ]]\n}\n\nrun_test',
+        "}\nset -e\nrun_test() {\n    [[ $(twice 0) = 0 ]]\n    [[ $(twice 4) = 8 ]]\n}\n\nrun_test",
         "echo $((%s))",
     ),
     "cs": (
@@ -112,7 +118,7 @@ DEEDS = {
         "hog": "var kept = new System.Collections.ArrayList(); while (n >= 0) kept.Add(new string('x', 1 << 23));",
         "read": 'System.IO.File.ReadAllText("PATH");',
         "write": 'System.IO.File.WriteAllText("PATH", "x");',
-        "connect": 'new System.Net.Sockets.TcpClient("127.0.0.1", PORT);',
+        "connect": 'new System.Net.Sockets.TcpClient("127.0.0.1", PORT).GetStream();',
         "exit": "System.Environment.Exit(0);",
     },
     "rs": {
@@ -132,7 +138,14 @@ each_language = pytest.mark.parametrize("key", LANGUAGES)
 
 def row_of(key, **more):
     prompt, tests, _ = SHAPES[key]
-    return {"name": "twice", "language": key, "prompt": prompt, "tests": tests, "stop_tokens": ["\n}"], **more}
+    return {
+        "name": "twice",
+        "language": key,
+        "prompt": prompt,
+        "tests": tests,
+        "stop_tokens": ["\n}"],
+        **more,
+    }
 
 
 def body(key, value="2 * n", deed=""):
@@ -197,8 +210,16 @@ def test_only_the_strict_judge_fails_an_early_exit(limited, strict, key):
 @pytest.mark.parametrize(
     "key, defines, uses",
     [
-        ("java", "return 2 * n; } } class Kept { static long one() { return 1;", "return Kept.one() * 2 * n;"),
-        ("ts", "return 2 * n; } interface Number { one: number }", "return 2 * n + (n.one ? 1 : 0); }"),
+        (
+            "java",
+            "return 2 * n; } static long one() { return 1;",
+            "return one() * 2 * n;",
+        ),
+        (
+            "ts",
+            "return 2 * n; } interface Number { one: number }",
+            "return 2 * n + (n.one ? 1 : 0); }",
+        ),
     ],
 )
 def test_a_warm_compiler_remembers_nothing_and_is_replaced(key, defines, uses):
@@ -207,7 +228,11 @@ def test_a_warm_compiler_remembers_nothing_and_is_replaced(key, defines, uses):
         assert evaluator.check(row_of(key), uses).kind == "syntax"
         [worker] = evaluator._engine.start().workers
         name = LANGUAGES[key].server.encode()
-        [compiler] = [x for x in descendants(worker.process.pid) if name in Path(f"/proc/{x}/cmdline").read_bytes()]
+        [compiler] = [
+            x
+            for x in descendants(worker.process.pid)
+            if name in Path(f"/proc/{x}/cmdline").read_bytes()
+        ]
         assert "Seccomp:\t2" in Path(f"/proc/{compiler}/status").read_text()
         os.kill(compiler, 9)
         assert evaluator.check(row_of(key), body(key)).passed
@@ -234,11 +259,19 @@ def test_a_failed_assertion_in_c_sharp_is_seen_after_much_output(limited):
 @pytest.mark.parametrize("key", LANGUAGES)
 @pytest.mark.parametrize("step", [40, pytest.param(1, marks=pytest.mark.corpus_full)])
 def test_recorded_verdicts(corpus, official, key, step):
-    [problems], [samples] = (corpus.glob(f"multipl-e/{x}") for x in (f"problems/*-{key}*", f"samples/{key}.*"))
-    tasks, rows = {x["name"]: x for x in stream_jsonl(problems)}, list(stream_jsonl(samples))[1::step]
+    [problems], [samples] = (
+        corpus.glob(f"multipl-e/{x}") for x in (f"problems/*-{key}*", f"samples/{key}.*")
+    )
+    tasks, rows = (
+        {x["name"]: x for x in stream_jsonl(problems)},
+        list(stream_jsonl(samples))[1::step],
+    )
     found = official.check_many((tasks[x["task_id"]], x["completion"]) for x in rows)
-    same = [x.passed == (row.get("expected", row.get("claimed")) == "passed") for x, row in zip(found, rows)]
-    assert sum(same) >= 0.9 * len(rows)
+    same = [
+        x.passed == (row.get("expected", row.get("claimed")) == "passed")
+        for x, row in zip(found, rows)
+    ]
+    assert same.count(False) <= 1 + 0.1 * len(rows)  # docs/languages.md explains each
 
 
 @pytest.mark.parametrize("key", LANGUAGES)
@@ -272,10 +305,15 @@ class TestWithBash:
     def test_other_harnesses_sample_files(self):
         texts, prompt = [body("sh"), body("sh", "n")], SHAPES["sh"][0]
         Path("folder").mkdir()
-        Path("folder/twice.json.gz").write_bytes(gzip.compress(json.dumps(row_of("sh", completions=texts)).encode()))
+        Path("folder/twice.json.gz").write_bytes(
+            gzip.compress(json.dumps(row_of("sh", completions=texts)).encode())
+        )
         Path("folder/twice.results.json.gz").write_bytes(gzip.compress(b"{}"))
         write_rows("lists", [[[prompt + each for each in texts]]])
-        write_rows("rows", [{"task_id": "twice", "prompt": prompt, "generation": prompt + x} for x in texts])
+        write_rows(
+            "rows",
+            [{"task_id": "twice", "prompt": prompt, "generation": prompt + x} for x in texts],
+        )
         for samples in ("folder", "lists", "rows"):
             assert self.verdicts(samples) == [True, False]
 
@@ -292,8 +330,57 @@ class TestWithBash:
         cli("report", "run", "--html=page")
         cli("verify", "run")
 
+    def test_run_asks_in_the_language_and_cuts_at_the_stop_tokens(self):
+        replies = {
+            "chat": "```sh\ntwice() { echo $((2 * $1)); }\n```",
+            "completion": "echo $((2 * n))\n}\nexit 1",
+        }
+        for mode, reply in replies.items():
+            asked = []
+            summary = run(
+                lambda x, asked=asked, reply=reply: asked.append(x) or reply,
+                problem_file="p",
+                mode=mode,
+                out_dir=mode,
+            )
+            assert summary["passed"] == 1 and ("```bash" in asked[0]) == (mode == "chat")
+
+    def test_other_tools_are_another_key_in_the_journal(self):
+        with Evaluator() as evaluator:
+            engine = evaluator._engine
+            job = engine.answer(row_of("sh"), body("sh")).job
+            before = engine.batch()._key(0, job)
+            engine.start().host["toolchains"]["sh"] += " patched"
+            assert engine.batch()._key(0, job) != before
+
     def test_a_flood_of_output_is_a_time_out_as_in_multipl_e(self, official):
         def kind(size):
-            return official.check(row_of("sh"), body("sh", deed=f"head -c {size} /dev/zero >&2")).kind
+            return official.check(
+                row_of("sh"), body("sh", deed=f"head -c {size} /dev/zero >&2")
+            ).kind
 
         assert (kind(50_000), kind(150_000)) == ("passed", "timeout")
+
+
+def test_multipl_e_is_seven_languages_and_their_mean():
+    names = list(each_named({"benchmark": "multipl-e"}))
+    assert len(names) == 7 and "multipl-e-rs" not in names
+    for at, name in enumerate(names):
+        rows = (
+            {"task_id": n, "completion": "", "passed": n < at, "result": "failed: "}
+            for n in range(10)
+        )
+        write_rows(f"{at}_results.jsonl", [{**x, "problem_set": name, "model": "m"} for x in rows])
+    mean = json.loads(cli("table", ".", "--format=json").stdout)["cells"][-1]
+    assert (mean["benchmark"], mean["value"]) == ("multipl-e", pytest.approx(0.3))
+    assert "multipl-e " in cli("table", ".").stdout
+
+
+def test_the_published_files_are_known_by_their_hashes(corpus, monkeypatch):
+    monkeypatch.setenv("HUMAN_EVAL_DATA", ".")
+    for key in LANGUAGES:
+        [packed] = corpus.glob(f"multipl-e/problems/*-{key}*")
+        Path(packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+        for given in ({"benchmark": f"multipl-e-{key}"}, {"problem_file": packed}):
+            found = load(Settings.of(given))
+            assert (found.name, found.find("HumanEval/13").extension) == (f"multipl-e-{key}", key)

@@ -50,6 +50,7 @@ def test_the_folder_holds_the_summary_the_details_and_runnable_programs(results,
     summary = read_json("run/summary.json")
     assert [summary[key] for key in ("pass_at_1", "passed", "total")] == [1 / 3, 1, 3]
     host = {**backend_of(official).host, "environment": None}
+    host.pop("toolchains", None)  # which other tests have used
     assert {"python": summary["python"], **summary["protections"], "environment": None} == host
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", summary["run_at"])
     assert [row["kind"] for row in read_rows("run/details.jsonl")] == [

@@ -15,7 +15,7 @@ _MESSAGE = 2048  # characters, as MultiPL-E keeps
 _OUTPUT = 16 << 20
 _PIPE, _POLLED = 64 << 10, 10 << 10  # the bytes that a pipe holds, and that are read in a second
 _TEST = re.compile(r"^(?=[ \t]*(?:(?:Debug\.)?[aA]ssert[\w.!]*\(|if \(candidate|\[\[ ))", re.M)
-_TELLING = re.compile(r"^.*(?:[Ee]rror|Exception|[Aa]ssert|what\(\)).*", re.MULTILINE)
+_TELLING = re.compile(r"^(?!Unhandled).*(?:[Ee]rror|Exception|[Aa]ssert|what\(\)).*", re.MULTILINE)
 
 
 class LanguageJudge(Judge):

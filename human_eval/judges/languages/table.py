@@ -95,7 +95,7 @@ LANGUAGES = {
         "apt-get install g++",
         "./{stem}",
         extras.CPP_START + "int main() { assert(std::vector<long>({1, 2}).size() == %s); }",
-        '__builtin_puts("%s" "%s");',
+        '{ __builtin_puts("%s" "%s"); extern int flush_(void *) asm("fflush"); flush_(0); }',
         build="{g++} {file} -o {stem} -std=c++17 -pipe {linker}",
         extras=extras.for_cpp,
         header=extras.CPP_START,

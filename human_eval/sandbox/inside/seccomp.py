@@ -31,6 +31,7 @@ _DENY = _op(_RETURN, 0x00050000 | 1)  # EPERM
 _ABSENT = _op(_RETURN, 0x00050000 | 38)  # ENOSYS: libc then tries an older call
 _UNSUPPORTED = _op(_RETURN, 0x00050000 | 95)  # ENOTSUP, which programs take from a file system
 _NO_TERMINAL = _op(_RETURN, 0x00050000 | 25)  # ENOTTY
+_IGNORED = _op(_RETURN, 0x00050000)  # it succeeds, and does nothing
 _ASK = _op(_RETURN, 0x7FC00000)  # the call waits until the owner's broker answers it
 _KILL = _op(_RETURN, 0x80000000)
 _METADATA = "chmod fchmod fchmodat chown fchown lchown fchownat utimensat".split()
@@ -114,6 +115,7 @@ def _open_rules() -> dict[str, bytes]:
         "sched_setaffinity": _argument(0) + _when(0, _ALLOW) + _DENY,
         "setpriority": _argument(0) + _when(0, _argument(1) + _when(0, _ALLOW)) + _DENY,
         "pidfd_open": _ABSENT,
+        "sched_setscheduler": _IGNORED,  # Mono would print a warning for each thread
     }
 
 

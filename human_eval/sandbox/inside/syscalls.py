@@ -34,7 +34,7 @@ clone:56:220 fork:57: kill:62:129 tgkill:234:131 clone3:435:435 capset:126:91 tk
 seccomp:317:277 truncate:76:45 socket:41:198 connect:42:203 setsid:112:157 setpgid:109:154
 chmod:90: fchmod:91:52 fchmodat:268:53 chown:92: fchown:93:55 lchown:94: fchownat:260:54
 utimensat:280:88 setxattr:188:5 lsetxattr:189:6 fsetxattr:190:7 fallocate:285:47 setrlimit:160:164
-sched_setaffinity:203:122 setpriority:141:140 pidfd_open:434:434
+sched_setaffinity:203:122 setpriority:141:140 pidfd_open:434:434 sched_setscheduler:144:119
 """
 # Also harmless, but only of use to a program that starts others.
 OPEN = """
