@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .cli import evaluate
-from .cli.parsing import execute
-from .evaluation import evaluate_functional_correctness
+if TYPE_CHECKING:
+    from .evaluation import evaluate_functional_correctness
 
 __all__ = ["entry_point", "evaluate_functional_correctness", "main"]
+
+
+def __getattr__(name: str) -> object:
+    """The rest of the package is imported late, while the first workers start."""
+    if name != "evaluate_functional_correctness":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .evaluation import evaluate_functional_correctness
+
+    return globals().setdefault(name, evaluate_functional_correctness)
 
 
 def entry_point(
@@ -23,11 +31,18 @@ def entry_point(
 ) -> None:
     """Score `sample_file`, and print pass@k."""
     arguments = sample_file, k, n_workers, timeout, problem_file, ignore_incomplete
-    print(evaluate_functional_correctness(*arguments, **settings))
+    print(sys.modules[__name__].evaluate_functional_correctness(*arguments, **settings))
 
 
 def main() -> None:
-    if status := execute(evaluate.COMMAND, "evaluate_functional_correctness", sys.argv[1:]):
+    from .backends.worker_process import started_early
+
+    with started_early():
+        from .cli import evaluate
+        from .cli.parsing import execute
+
+        status = execute(evaluate.COMMAND, "evaluate_functional_correctness", sys.argv[1:])
+    if status:
         sys.exit(status)
 
 

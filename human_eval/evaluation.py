@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
-
 from . import benchmarks
 from .benchmarks.samples import SampleFile
 from .data import read_problems, stream_jsonl, write_jsonl  # noqa: F401 - as in the reference
@@ -20,6 +18,7 @@ from .inputs.records import PathLike
 from .runs import references
 from .runs.judged import JudgedSamples, run_controls
 from .runs.outputs import Outputs
+from .runs.progress import Progress
 from .settings import DEFAULT_K, Settings, k_values, switch
 
 if TYPE_CHECKING:
@@ -90,8 +89,8 @@ def evaluate_functional_correctness(
             host, judged = engine.start().host, JudgedSamples(samples, engine, outputs.journal)
             print("Running test suites...")
             misbehaving = run_controls(engine, samples.counts)
-            with tqdm(total=len(samples)) as progress:
-                judged.judge_all(progress.update)
+            with closing(Progress(len(samples))) as progress:
+                judged.judge_all(progress.advance)
             if not chosen.judging.extract:
                 judged.try_extraction()
 

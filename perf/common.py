@@ -11,10 +11,11 @@ from pathlib import Path
 
 from human_eval.sandbox.inside.tree import below, stat_of
 
-PEERS = Path(__file__).resolve().parent / ".peers"
+ROOT = Path(__file__).resolve().parents[1]
+PEERS = ROOT / "perf/.peers"
 OURS = [sys.executable, "-m", "human_eval.evaluate_functional_correctness"]
 # As an install does, and as was done for the peers.
-compileall.compile_dir(PEERS.parents[1] / "human_eval", quiet=1)
+compileall.compile_dir(ROOT / "human_eval", quiet=1)
 
 
 def peer(requirement):

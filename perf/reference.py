@@ -1,12 +1,14 @@
 """Time whole runs of ours and of human-eval 1.0.3 on one sample file, and compare the verdicts."""
 
 import argparse
+import compileall
+import os
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from common import OURS, disagreements, peer, timed, verdicts
+from common import OURS, ROOT, disagreements, peer, timed, verdicts
 
 from human_eval.data import read_problems, stream_jsonl, write_jsonl
 
@@ -15,6 +17,7 @@ parser.add_argument("samples", help="a sample file, or 'canonical' for the 164 s
 parser.add_argument("--no_loops", action="store_true", help="drop rows expected to time out")
 parser.add_argument("--also", action="append", default=[], help="a flag to time ours with too")
 parser.add_argument("--repeat", type=int, default=1, help="runs of the reference")
+parser.add_argument("--against", help="the folder of another checkout, to time too")
 arguments = parser.parse_args()
 
 if arguments.samples == "canonical":
@@ -31,19 +34,30 @@ with tempfile.TemporaryDirectory() as folder:
     results = f"{file}_results.jsonl"
     write_jsonl(file, rows)
     # They take turns, so that a machine whose speed drifts favours neither.
-    variants = [[], *([flag] for flag in arguments.also)]
-    times, theirs, differ = [[] for _ in variants], [], [0] * len(variants)
+    variants = {"ours": ([], ROOT), **{f"ours {x}": ([x], ROOT) for x in arguments.also}}
+    if arguments.against:
+        compileall.compile_dir(Path(arguments.against, "human_eval"), quiet=1)
+        variants[arguments.against] = [], Path(arguments.against).resolve()
+    times, theirs, differ = {label: [] for label in variants}, [], dict.fromkeys(variants, 0)
+
+    def time_ours(expected):
+        for label, (flags, checkout) in variants.items():
+            environment = {**os.environ, "PYTHONPATH": str(checkout)}
+            times[label].append(timed([*OURS, file, *flags], cwd=folder, env=environment))
+            if expected:
+                differ[label] = max(differ[label], disagreements(verdicts(results), expected))
+
     for _ in range(arguments.repeat):
-        for flags, seconds in zip(variants, times):
-            seconds.append(timed([*OURS, file, *flags], cwd=folder))
+        time_ours(None)
         theirs.append(timed([reference, file], cwd=folder))
         expected = verdicts(results)
-        for at, flags in enumerate(variants):
-            times[at] += [timed([*OURS, file, *flags], cwd=folder) for _ in range(2)]
-            differ[at] = max(differ[at], disagreements(verdicts(results), expected))
+        time_ours(expected)
+        time_ours(expected)
 
 print(f"{len(rows)} samples. human-eval 1.0.3: {median(theirs):.2f} s")
-for flags, seconds, count in zip(variants, map(median, times), differ):
-    label, ratio = " ".join(["ours", *flags]), median(theirs) / seconds
-    print(f"{label}: {seconds:.2f} s, {ratio:.1f} times as fast, {count} verdicts differ")
-sys.exit(any(differ))
+for label, count in differ.items():
+    seconds = median(times[label])
+    print(
+        f"{label}: {seconds:.2f} s, {median(theirs) / seconds:.1f} times as fast, {count} verdicts differ"
+    )
+sys.exit(any(differ.values()))

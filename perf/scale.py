@@ -1,6 +1,7 @@
 """Show that time for each sample, memory, descriptors and processes stay flat. Linux only.
 
-usage: python perf/scale.py SAMPLE_FILE [files] [checks] [contest]
+usage: python perf/scale.py SAMPLE_FILE [files] [checks] [replies] [workers] [contest]
+For `replies`, each sample is made into a chat reply, and extracted.
 """
 
 import base64
@@ -40,13 +41,13 @@ def measure(*arguments):
 
 def samples(count, distinct):
     for number, row in zip(range(count), itertools.cycle(rows)):
-        mark = f"    # {number}\n" * distinct
+        mark = f"    _ = {number}\n" * distinct
         yield {"task_id": row["task_id"], "completion": mark + row["completion"]}
 
 
 def files(folder):
     first = None
-    for count, distinct in ((16_400, True), (164_000, True), (328_000, False)):
+    for count, distinct in ((16_400, True), (82_000, True), (328_000, False)):
         write_jsonl(folder / "samples.jsonl", samples(count, distinct))
         seconds, cpu, peak = measure(folder / "samples.jsonl")
         first = first or seconds / count
@@ -54,6 +55,43 @@ def files(folder):
             f"{count} samples, {'distinct' if distinct else 'repeating'}: "
             f"{1000 * seconds / count:.3f} ms each ({seconds / count / first:.2f} of the first); "
             f"main process {1000 * cpu / count:.3f} ms of CPU each, peak {peak:.0f} MB"
+        )
+
+
+def as_replies(count):
+    for row in samples(count, True):
+        yield {**row, "completion": f"Here it is:\n```python\n{row['completion']}\n```\nDone."}
+
+
+def replies(folder):
+    count = 32_800
+    write_jsonl(folder / "none.jsonl", as_replies(164))
+    write_jsonl(folder / "replies.jsonl", as_replies(count))
+    start, cpu = (
+        measure(folder / x, "--extract", "--ignore_incomplete")[1]
+        for x in ("none.jsonl", "replies.jsonl")
+    )
+    print(
+        f"{count} replies in a file: main process {1000 * (cpu - start) / count:.3f} ms of CPU each"
+    )
+    with Evaluator(extract=True) as evaluator:
+        pairs = [(row["task_id"], row["completion"]) for row in as_replies(count)]
+        evaluator.check(*pairs[0])
+        began = time.process_time()
+        collections.deque(evaluator.check_many(pairs), 0)
+        print(f"through Evaluator: {1000 * (time.process_time() - began) / count:.3f} ms each")
+
+
+def workers(folder):
+    """Each sample sleeps for so long that every worker must have started before the first ends."""
+    sleeper = "    import time\n    time.sleep(20)\n    raise ValueError(time.time() - 20)"
+    with Evaluator(n_workers=128, timeout=60, dedupe=False) as evaluator:
+        began, cpu = time.time(), time.process_time()
+        verdicts = list(evaluator.check_many([(rows[0]["task_id"], sleeper)] * 128))
+        last = max(float(each.result.split()[1]) for each in verdicts) - began
+        print(
+            f"128 workers had all begun a sample after {last:.1f} s on {os.cpu_count()} cores, of "
+            f"which the caller's own CPU time was {time.process_time() - cpu:.2f} s"
         )
 
 
@@ -67,11 +105,12 @@ def family(pid):
 
 def checks(folder):
     with Evaluator(dedupe=False) as evaluator:
-        for count in (20_000, 200_000):
-            pairs = ((row["task_id"], row["completion"]) for row in samples(count, True))
+        for count in (20_000, 60_000):
+            pairs = [(row["task_id"], row["completion"]) for row in samples(count, True)]
             began = time.process_time()
             collections.deque(evaluator.check_many(pairs), 0)
             cpu = 1000 * (time.process_time() - began) / count
+            del pairs
             time.sleep(0.5)
             pids = family("self")
             pages = [int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids]
@@ -102,7 +141,7 @@ def contest(folder):
     print(f"a {size:.2f} GB LiveCodeBench file: {seconds:.0f} s; main process peak {peak:.0f} MB")
 
 
-for part in (files, checks, contest):
+for part in (files, checks, replies, workers, contest):
     if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
         with tempfile.TemporaryDirectory() as name:
             part(Path(name))

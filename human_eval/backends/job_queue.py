@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import threading
 from concurrent.futures import Future, InvalidStateError
 
@@ -32,17 +31,19 @@ class JobQueue:
     def __init__(self) -> None:
         self.closed = False
         self.unfinished: set[PendingJob] = set()
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()  # taken directly, where every job passes
+        self._changed, self._sleepers = threading.Condition(self._lock), 0
         self._waiting: collections.deque[PendingJob] = collections.deque()
         self._cause = ""
 
     def put(self, pending: PendingJob) -> None:
-        with self._changed:
+        with self._lock:
             if self.closed:
                 raise HarnessError(f"the evaluator is closed. {self._cause}".strip())
             self._waiting.append(pending)
             self.unfinished.add(pending)
-            self._changed.notify()
+            if self._sleepers:
+                self._changed.notify()
 
     def take(self, most: int, takers: int, wait: bool = True) -> list[PendingJob]:
         """One taker's share of what is waiting. With `wait`, it is empty only once closed."""
@@ -50,7 +51,9 @@ class JobQueue:
         with self._changed:
             while not taken and not self.closed and (wait or (most > 0 and self._waiting)):
                 if not self._waiting:
+                    self._sleepers += 1
                     self._changed.wait()
+                    self._sleepers -= 1
                     continue
                 share = min(most, -(-len(self._waiting) // takers))
                 while self._waiting and len(taken) < share:
@@ -87,11 +90,13 @@ class JobQueue:
 
     def settle(self, pending: PendingJob, value: Verdict | BaseException) -> None:
         self.unfinished.discard(pending)
-        with contextlib.suppress(InvalidStateError):  # it was cancelled
+        try:
             if isinstance(value, Verdict):
                 pending.future.set_result(value)
             else:
                 pending.future.set_exception(value)
+        except InvalidStateError:
+            pass  # it was cancelled
 
     def close(self, cause: str = "") -> bool:
         """Cancel what is unfinished, or fail it with `cause`. False if it was closed already."""

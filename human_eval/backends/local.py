@@ -5,114 +5,31 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
-import subprocess
-import sys
-import tempfile
 import threading
-import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from time import monotonic
-from typing import Any, cast
+from typing import cast
 
 from ..errors import HarnessError
 from ..judges.job import Job
-from ..sandbox import launch, scratch, wire
 from ..sandbox.host import usable_cores
-from ..sandbox.spec import UNPROTECTED, Protections, SandboxConfig
+from ..sandbox.spec import UNPROTECTED, Protections
 from ..settings import Settings
 from ..verdict import Verdict
 from . import access, environment, turns
 from .backend import Backend
 from .job_queue import ATTEMPTS, PendingJob
 from .memory_gate import MemoryGate
-from .protocol import Failure, Host, JobEncoder, decode_result
+from .protocol import Failure, Host, decode_result
+from .worker_process import WorkerProcess, spares
 
 CAN_FORK = hasattr(os, "fork") and hasattr(signal, "SIGALRM")
 # The most of each mechanism that a worker may use. Tests lower it to imitate an older kernel.
 KERNEL: Protections = {"landlock": 1000, "mounts": True, "chroot": True, "seccomp": True}
-_BATCH = 24
+_BATCH = 48
 _QUICK_JOBS = 64  # for each worker, until the run proves to be long
 _SHORT = 0.6  # the seconds of work, by all workers together, that prove it
-
-_workers: weakref.WeakSet[WorkerProcess] = weakref.WeakSet()
-
-
-class WorkerProcess:
-    """One process of `worker.py`. Its methods raise EOFError or OSError once it is gone."""
-
-    def __init__(self, python: str | None) -> None:
-        self.root = os.path.join(
-            os.path.realpath(tempfile.gettempdir()), "human-eval-" + os.urandom(8).hex()
-        )
-        self.encoder = JobEncoder()
-        self._writing = threading.Lock()
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        # In a session of its own: Ctrl-C is for the caller, and no sample gets the terminal.
-        self.process: Any = subprocess.Popen(
-            launch.command("human_eval.backends.worker", python),
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._errors,
-            env=launch.environment(),
-            start_new_session=True,
-        )
-        _workers.add(self)
-
-    def start(self, config: SandboxConfig) -> Host:
-        self.send({**config, "root": self.root})
-        host: Host = self.receive()
-        return host
-
-    def send(self, message: object) -> None:
-        with self._writing:
-            if self.process.stdin.closed:
-                raise EOFError
-            wire.write_all(self.process.stdin.fileno(), wire.pack(message))
-
-    def receive(self) -> Any:
-        return wire.receive(self.process.stdout.fileno())
-
-    def stop(self) -> None:
-        """Tell the worker to stop. Any thread may call this."""
-        with self._writing:
-            self.process.stdin.close()
-        if not CAN_FORK:
-            self.process.terminate()  # without poll(), it would not notice until its job is done
-
-    def close(self) -> str:
-        """Make sure that nothing of the worker is left, and say how it ended."""
-        self.stop()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(5)
-        if sys.platform != "win32":
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.kill()
-        status = self.process.wait()
-        self._errors.seek(0)
-        said = self._errors.read()[-1000:].decode(errors="replace").strip()
-        self.close_files()
-        for _ in range(3):  # a killed sample may still be finishing a write
-            with contextlib.suppress(OSError):
-                scratch.remove(self.root)
-        return f"a worker process ended with status {status}" + (f" ({said})" if said else "")
-
-    def close_files(self) -> None:
-        for file in (self.process.stdin, self.process.stdout, self._errors):
-            file.close()
-
-
-def _after_fork() -> None:
-    """A forked caller must not hold its parent's pipes, or those workers would never stop."""
-    for worker in list(_workers):
-        worker.close_files()
-        worker.process.returncode = 0  # not this process's child to wait for
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 class LocalBackend(Backend):
@@ -131,8 +48,9 @@ class LocalBackend(Backend):
         self._toolchains: dict[str, object] = {}
         self.workers: set[WorkerProcess] = set()
         # The second worker's interpreter starts up beside the first's.
+        python, count = settings.host.python, min(self.capacity, 2)
         self._unstarted = [
-            WorkerProcess(self.settings.host.python) for _ in range(min(self.capacity, 2))
+            (python is None and _popped(spares)) or WorkerProcess(python) for _ in range(count)
         ]
         self._idle: list[WorkerProcess] = []
         digest = environment.digest_of(self._config["import_path"], settings.judging.memory_limit)
@@ -243,8 +161,10 @@ class LocalBackend(Backend):
                 self._is_long = still_running or self._worked > _SHORT
                 self.start_dispatchers()
             done, kept = len(results), len(results) + still_running
-            for pending, result in zip(batch, map(decode_result, results)):
-                if isinstance(result, Failure) and result.is_crowded:
+            for pending, encoded in zip(batch, results):
+                if encoded[0]:
+                    self.queue.settle(pending, Verdict(*encoded[1:]))
+                elif isinstance(result := decode_result(encoded), Failure) and result.is_crowded:
                     pending.job = pending.job._replace(alone=True)
                     self.queue.put_back([pending])
                 else:

@@ -1,7 +1,7 @@
 """Jobs and their results as plain values, which marshal and JSON can carry to and from a worker."""
 
 import marshal
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypedDict, Union
 
 from ..judges.job import FileSpan, Job, Outcome, Tests
@@ -38,9 +38,8 @@ def encode_result(result: Result) -> tuple[object, ...]:
     return isinstance(result, Outcome), *result
 
 
-def decode_result(encoded: Iterable[Any]) -> Result:
-    is_outcome, *fields = encoded
-    return (Outcome if is_outcome else Failure)(*fields)
+def decode_result(encoded: Sequence[Any]) -> Result:
+    return (Outcome if encoded[0] else Failure)._make(encoded[1:])
 
 
 class JobEncoder:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..benchmarks.samples import SampleFile
 from ..benchmarks.task import digest
 from ..engine.journal import Journal
@@ -17,6 +15,7 @@ from ..reports.loading import Run
 from ..runs import fingerprint
 from ..runs.folder import SAMPLES, model_of
 from ..runs.judged import JudgedSamples
+from ..runs.progress import Progress
 
 
 def differences(run: Run) -> list[str]:
@@ -74,7 +73,7 @@ def _verdicts(run: Run, samples: SampleFile) -> tuple[dict[str, list[bool]], dic
         if (python := engine.start().host["python"]) != run.summary.get("python"):
             note(f"the run used Python {run.summary.get('python')}, and this is {python}")
         judged = JudgedSamples(samples, engine, journal)
-        judged.judge_all(stack.enter_context(tqdm(total=len(samples))).update)
+        judged.judge_all(stack.enter_context(closing(Progress(len(samples)))).advance)
         for key, versions in engine.start().host.get("toolchains", {}).items():
             if versions != (used := run.summary.get("toolchains", {}).get(key)):
                 note(f"the run used {used}, and this is {versions}")

@@ -25,7 +25,7 @@ VERSION = 1
 _HEADER = b"human-eval journal %d\n" % VERSION
 _MAX_LINE = 256 << 20
 _LINE = re.compile(rb"([0-9a-f]{32}) ([0-9a-f]{8}) ")
-_decode = json.JSONDecoder().raw_decode
+_scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 _KEY = 16
 _VALUE_AT = 42  # after what _LINE matches
 
@@ -151,9 +151,9 @@ class Journal:
 
     def at(self, place: int) -> Any:
         with self._lock:
-            self._reader.seek(place)
+            self._reader.seek(place + _VALUE_AT)
             line = self._reader.readline(_MAX_LINE)
-        return _decode(line[_VALUE_AT:].decode().lstrip())[0]
+        return _scan(line.decode().lstrip(), 0)[0]
 
     def add(self, entries: list[tuple[bytes, Any]], sync: bool = False) -> list[int]:
         """Gives their places."""

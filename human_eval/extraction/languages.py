@@ -105,12 +105,17 @@ def extract_program(reply: str, prompt: str, tests: str, key: str) -> Extracted:
         items = filled[-1]
         steps.append("whole_function")
     else:
-        body = texts[0] + "\n"
-        items = list(_items(opened.signature + body, language))
+        items = _as_the_body(texts[0], opened, language)
     others = [x for each in blocks for x in each if filled and x.kind in ("function", "import")]
     kept = _needed(items, [*others, *opened.helpers], opened.name, tests, language)
     steps += ["drop_unused"] * any(each not in kept for each in items)
     return Extracted(opened.program(kept, tests), tuple(steps))
+
+
+def _as_the_body(text: str, opened: _Prompt, language: Language) -> list[_Item]:
+    """A body may go on to close the prompt's class, whose brace is left to the tests."""
+    whole = list(_items(f"{opened.signature}{text}\n", language))
+    return [each for each in whole if each.mask.strip() != "}"]
 
 
 def _is_empty(items: list[_Item], name: str) -> bool:

@@ -145,7 +145,7 @@ def _prepared(
                 folder.leave_out(sampler.filtered)
             samples = stack.enter_context(closing(SampleFile(folder.path / SAMPLES, benchmark)))
             judged = JudgedSamples(samples, engine, verdicts)
-            judged.judge_all(lambda count: None)  # from the journal
+            judged.judge_all(lambda: None)  # from the journal
             if generation.mode == "completion":
                 judged.try_extraction()
             scores = judged.scores([*DEFAULT_K, *ks])

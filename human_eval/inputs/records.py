@@ -30,7 +30,22 @@ _BLANK = re.compile("[\\s\ufeff]*")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder().raw_decode
 _scan = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
-json_text = json.JSONEncoder(check_circular=False).encode  # as json.dumps, for what JSON gave
+_encode = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None,
+    json.JSONEncoder().default,
+    json.encoder.encode_basestring_ascii,
+    None,
+    ": ",
+    ", ",
+    False,
+    False,
+    True,
+)
+
+
+def json_text(value: object) -> str:
+    """As json.dumps, which spends as long again on making its encoder."""
+    return "".join(_encode(value, 0))
 
 
 def line_error(path: PathLike, line: Place, problem: str) -> InputError:

@@ -56,6 +56,8 @@ def watch(source: str, code: CodeType, frame: FrameType, proved: Callable[[int],
         outer = outer.f_back
     if not loops or not _INTROSPECTION.isdisjoint(program.names):
         return
+    if any(loop.is_idle for loop in loops.get(frame, ())):
+        return proved(loops[frame][-1].first)
     # Run any finalizer that is due now, or a collection could run it in the middle of the loop.
     if (gc.isenabled() and gc.collect() and gc.collect()) or _others_can_run():
         return
@@ -173,6 +175,15 @@ class _Loop:
         self._usage = Usage([node.test, *node.body], [])
         self._checkable = checkable_lines(node)
         self._seen: set[tuple[object, ...]] = set()
+        # Such as `while True: pass`, which on one line may give a tracer no event.
+        parts = node.test, *(getattr(each, "value", each) for each in node.body)
+        idle = ast.Constant, ast.Pass, ast.Continue
+        self.is_idle = (
+            last == node.lineno
+            and all(isinstance(each, (ast.Expr, *idle)) for each in node.body)
+            and all(isinstance(each, idle) for each in parts)
+            and bool(getattr(node.test, "value", False))
+        )
 
     def has_repeated(self, frame: FrameType) -> bool:
         if not self.first <= (frame.f_lineno or 0) <= self._last:

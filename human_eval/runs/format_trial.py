@@ -43,6 +43,8 @@ class FormatTrial:
                 verdict = future.result()
             except HarnessError:  # the score does not rest on this verdict
                 continue
+            if verdict.details["extracted_code"] == sample.code:
+                continue
             if verdict.passed or (number in was_syntax and verdict.kind != "syntax"):
                 self._not_code += weights[number]
                 self._would_pass += weights[number] * verdict.passed
@@ -51,8 +53,7 @@ class FormatTrial:
     def _job(self, sample: Sample) -> Job | None:
         if sample.code is None or not sample.task.is_worth_extracting(sample.code):
             return None
-        code = sample.task.extract(reply_of(sample.row), self._engine.settings.judging.judge).code
-        job = self._engine.job_for_task(sample.task, code) if code != sample.code else None
+        job = self._engine.job_for_task(sample.task, reply_of(sample.row), is_reply=True)
         return job and job._replace(timeout=job.timeout * _SHARE_OF_LIMIT, auto_timeout=False)
 
     def note_result(self, total: int, remedy: str) -> bool:

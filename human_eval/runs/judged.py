@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from time import monotonic
 
 from ..benchmarks.samples import Sample, SampleFile, text_of
 from ..engine.batch import Numbered, stored_verdict
@@ -57,10 +56,8 @@ class JudgedSamples:
         self._cut_off: collections.Counter[str] = collections.Counter()  # by the limit
         self._trial = FormatTrial(engine)
 
-    def judge_all(self, on_progress: Callable[[int], object]) -> None:
-        """`on_progress` gets the number of verdicts that have come since its last call."""
+    def judge_all(self, on_verdict: Callable[[], object]) -> None:
         job_for, places, add = self._engine.job_for_task, self._places, self._trial.add
-        unshown, due = 0, 0.0
 
         def jobs() -> Iterator[Numbered]:
             # Those that may loop go first, so that the run does not end with a wait for one.
@@ -70,16 +67,12 @@ class JudgedSamples:
                         yield number, job_for(task, code, "test", is_reply)
 
         def record(number: int, verdict: Verdict, place: int) -> None:
-            nonlocal unshown, due
-            places[number], unshown = place, unshown + 1
+            places[number] = place
             add(number, verdict)
-            if (now := monotonic()) > due:
-                on_progress(unshown)
-                unshown, due = 0, now + 0.05
+            on_verdict()
 
         self._journal.reserve(min(len(places), _RESERVED))
         self._engine.batch(self._journal).judge_all(jobs(), record)
-        on_progress(unshown)
 
     def try_extraction(self) -> None:
         """Find out, while the engine runs, how much of the failure is only a matter of format."""

@@ -8,8 +8,6 @@ import json
 import re
 from collections.abc import Iterable
 
-from tqdm import tqdm
-
 from ..benchmarks.task import Benchmark, digest
 from ..engine.batch import conditions
 from ..engine.engine import Engine
@@ -51,6 +49,8 @@ def unusable(
 
 def _failures(benchmark: Benchmark, settings: Settings, keys: list[str]) -> dict[str, str]:
     """How each solution that fails does so. What was found in the same conditions is reused."""
+    from tqdm import tqdm
+
     with contextlib.closing(Engine(settings, benchmark=benchmark)) as engine:
         name = digest([conditions(engine.start(), False), settings.judging.timeout])
         path, known = datasets.cache() / "solutions" / f"{name}-v1.json", {}

@@ -51,7 +51,7 @@ def words(text):
         ),
         (
             JAVA,
-            "        return 2 * n;\n",
+            "```java\n        return 2 * n;\n    }\n}\n```",
             "import java.util.*; class Problem { // Twice {n public static long twice(long n) { "
             "return 2 * n; } static void spare_() {",
         ),

@@ -22,6 +22,8 @@ def function(code):
 
 ENDLESS = [
     "while True:\n    pass",
+    "while True: pass",
+    "while 1: continue",
     "n = 1\nwhile n:\n    n = n % 7 + 1",
     "xs, count = [2, 1], 0\nwhile xs:\n    xs = sorted(xs)[::-1]\n    count += 1",
     "seen, n = [], 5\nwhile n:\n    seen.append(n)\n    n = (n + 1) // 2",

@@ -1,9 +1,8 @@
-"""Run a contest program on one test as a contest judge does. The expected output is not here."""
+"""Call a contest function on one test as a contest judge does. The expected output is not here."""
 
 import json
 import sys
 from os import _exit
-from types import ModuleType
 from typing import Any
 
 from ...sandbox import REAL_BUILTINS, limits
@@ -20,31 +19,23 @@ prepare = leaderboard.prepare
 
 def run(channel: Channel) -> None:
     source, program, name, given, has_arguments = channel.receive()
-    # LeetCode binds the common names for its programs; the stdin contests do not.
-    module = leaderboard.module if name else ModuleType("__main__")
+    module = leaderboard.module  # LeetCode binds the common names for its programs
     given_name = vars(module).get(name)  # such as `add`, from operator
     details: dict[str, object] = {}
     try:
         channel.start()
         code = load(program)
         watch_loops(channel, source, code)
-        try:
-            script.execute(code, module)
-        except SystemExit as leaving:
-            if name or leaving.code not in (None, 0):
-                raise
-        if name:
-            owner = module.Solution() if hasattr(module, "Solution") else module
-            if given_name is not None and getattr(owner, name) is given_name:
-                raise NameError(f"the program does not define {name}")
-            arguments = map(json.loads, given.split("\n"))
-            if has_arguments:
-                arguments = json.loads(given, object_hook=_with_integer_keys)
-            details["value"] = _plain(getattr(owner, name)(*arguments), bool(has_arguments))
-            if len(encode(details)) > limits.REPORT_BYTES - 1000:
-                return finish(channel, TOO_LARGE_A_VALUE, "limit", {})
-        else:
-            script.shut_down(module)
+        script.execute(code, module)
+        owner = module.Solution() if hasattr(module, "Solution") else module
+        if given_name is not None and getattr(owner, name) is given_name:
+            raise NameError(f"the program does not define {name}")
+        arguments = map(json.loads, given.split("\n"))
+        if has_arguments:
+            arguments = json.loads(given, object_hook=_with_integer_keys)
+        details["value"] = _plain(getattr(owner, name)(*arguments), bool(has_arguments))
+        if len(encode(details)) > limits.REPORT_BYTES - 1000:
+            return finish(channel, TOO_LARGE_A_VALUE, "limit", {})
     except BaseException as error:
         finish(channel, *failure(error))
         _exit(1)

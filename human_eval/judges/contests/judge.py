@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import json
+import re
 import sys
 from collections.abc import Callable
 from math import inf
@@ -16,8 +18,10 @@ from ..judge import PASSED, WRONG_ANSWER, Judge, report_of
 from . import answers, cases
 from .answers import ERROR, NO_REPORT, TIME_LIMIT, WRONG, shorten
 from .cases import Pairs
-from .leaderboard import DIGITS, as_graded
+from .leaderboard import MODULES, as_graded
+from .stdin import DIGITS
 
+_SMALL = {"bisect", "collections", "functools", "heapq", "itertools", "math", "operator"}
 _LEADERBOARD = Profile(builtins=("quit", "help"))
 _CONTEST = Profile(builtins=(), modules=("ipdb", "joblib", "psutil", "tkinter"))
 
@@ -135,12 +139,12 @@ class ContestJudge(Judge):
             comparers.append(answers.OutputComparer("" if name else wanted))
             return comparers[-1].feed
 
-        values = [
-            (job.code, program, name, given if name else None, self._payload.get("has_arguments"))
-        ]
+        values: list[object] = [(job.code if "while" in job.code else "", program)]
+        if name:
+            values = [(job.code, program, name, given, self._payload.get("has_arguments"))]
         limits, stdin = Limits(job.timeout, job.memory_limit), "" if name else given
         spec = RunSpec(
-            _program("inside", job),
+            _program("inside", job) if name else _reading_stdin(job.code),
             values,
             limits,
             OPEN if job.allow_processes else _CONTEST,
@@ -176,6 +180,19 @@ class ContestJudge(Judge):
 
 def _program(module: str, job: Job) -> Program:
     return Program(f"{__package__}.{module}", preload=("numpy",) * ("numpy" in job.code))
+
+
+@functools.lru_cache(1)
+def _reading_stdin(code: str) -> Program:
+    """A smaller zygote forks faster, and a module that is not in it is imported for each test."""
+    imports = re.findall(r"\bfrom +(\w+)[\w.]* +import .*|\bimport +([\w, .]+)", code)
+    names = set(re.findall(r"\w+", str(imports))) - {"sys", "os", "io", "time"}
+    if names <= _SMALL:
+        return Program(f"{__package__}.stdin", preload=tuple(sorted(_SMALL)) if names else ())
+    return Program(
+        f"{__package__}.stdin",
+        preload=(*MODULES, "typing", "threading", *["numpy"] * ("numpy" in code)),
+    )
 
 
 def _check_json(pairs: Pairs) -> None:

@@ -21,14 +21,14 @@ from ...sandbox.inside import alarm
 from ...sandbox.inside.channel import Channel
 from ..compiling import ERRORS
 from ..inside import failure, finish, load, watch_loops
+from . import stdin
 from .answers import ERROR, TIME_LIMIT, WRONG, official_mismatch, shorten
 
 __builtins__ = REAL_BUILTINS
 
 ENTRY = "wrapped_function"  # what the top level of a stdin program becomes
-DIGITS = 50_000
 
-_MODULES = (
+MODULES = (
     "string re datetime collections heapq bisect copy math random statistics itertools functools "
     "operator io sys json"
 ).split()
@@ -37,13 +37,11 @@ module = ModuleType("tmp_sol")
 
 def prepare() -> None:
     """Bind the names that the grader puts in front of every program."""
-    starred = "".join(f"from {name} import *\n" for name in [*_MODULES, "builtins", "typing"])
+    starred = "".join(f"from {name} import *\n" for name in [*MODULES, "builtins", "typing"])
     vars(module)["__builtins__"] = vars(builtins)
-    exec(starred + "import " + ", ".join(_MODULES), vars(module))
+    exec(starred + "import " + ", ".join(MODULES), vars(module))
     vars(time)["sleep"] = _Threads.sleep
-    sys.setrecursionlimit(50_000)
-    if hasattr(sys, "set_int_max_str_digits"):
-        sys.set_int_max_str_digits(DIGITS)
+    stdin.prepare()
 
 
 def as_graded(code: str, name: str | None) -> str:

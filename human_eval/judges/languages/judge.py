@@ -25,7 +25,7 @@ class LanguageJudge(Judge):
         super().__init__(tests, sandbox)
         self._runner = Runner(tests.payload, sandbox, "Problem")
         self._language, self._source = self._runner.language, tests.payload["source"]
-        self.patience = PATIENCE * bool(self._language.build)
+        self.patience = PATIENCE if self._language.build else self.patience
 
     def check(self, job: Job) -> Outcome:
         token, tests = os.urandom(12).hex(), self._source

@@ -31,7 +31,7 @@ def prepare() -> None:
 
 
 def rehearse() -> None:
-    practise(run)
+    practise(run, lambda code: ("", [code], False, False), fails_too=True)
 
 
 def run(channel: Channel) -> None:

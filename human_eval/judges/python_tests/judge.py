@@ -53,14 +53,10 @@ class PythonTestsJudge(Judge):
         head = job.code + "\n"
         in_child = job.compile_in_child or compiling.is_risky(head)
         program = head if in_child else compiling.compiled(head)
-        if not (
-            job.may_reuse and isinstance(program, CodeType) and self._is_blind_to_lines(program)
-        ):
+        may_reuse = job.may_reuse and isinstance(program, CodeType) and self._tests_are_blind
+        if not (bare := may_reuse and layout.without_layout(cast(CodeType, program))):
             return self._check(job, head, program)
-        known, key = (
-            PythonTestsJudge.known,
-            (self.tests.key, *job[2:7], layout.without_layout(program)),
-        )
+        known, key = PythonTestsJudge.known, (self.tests.key, *job[2:7], bare)
         if (outcome := known.get(key)) is None:
             outcome = self._check(job, head, program)
             if len(known) > _MOST_KNOWN:
@@ -73,13 +69,10 @@ class PythonTestsJudge(Judge):
                 known[key] = outcome
         return outcome
 
-    def _is_blind_to_lines(self, program: CodeType) -> bool:
-        return self._tests_are_blind and not layout.sees_lines(program)
-
     @functools.cached_property
     def _tests_are_blind(self) -> bool:
         tests = self._code("test", "")
-        return tests is not None and not layout.sees_lines(tests)
+        return tests is not None and layout.without_layout(tests) is not None
 
     def _check(self, job: Job, head: str, program: Compiled) -> Outcome:
         outcome = self._by_official_rules(job, head, program)

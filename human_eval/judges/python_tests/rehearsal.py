@@ -32,14 +32,16 @@ _TYPED = "from typing import List, Optional, Tuple\nList[int], List[str], List[f
 _TIMES = 10
 
 
-def practise(run: Callable[[Channel], None]) -> None:
+def practise(
+    run: Callable[[Channel], None], input_of: Callable[[object], object], fails_too: bool
+) -> None:
     source = _TYPED * ("typing" in sys.modules) + _PRACTICE
     source_fd, feed = os.pipe()
     sink = os.open(os.devnull, os.O_WRONLY)
-    for test in ("assert practise('a b-c')", "assert not practise('d e')"):
+    for test in ("assert practise('a b-c')", "assert not practise('d e')")[: 1 + fails_too]:
         code = compile(source + test, "<string>", "exec", dont_inherit=True)
         for _ in range(_TIMES):
-            os.write(feed, wire.pack(("", [code], False, False)))
+            os.write(feed, wire.pack(input_of(code)))
             run(Channel(source_fd, sink))
     # An import that fails lists every library folder. The lists are kept, and checked for age.
     PathFinder.find_spec("no such module")

@@ -110,7 +110,7 @@ class Confinement:
     def _apply_seccomp(self) -> None:
         abi = self.protections["landlock"]
         try:
-            seccomp.Filter(seccomp.zygote_filter(_MACHINE, self.is_open)).install(0)
+            seccomp.Filter(seccomp.zygote_filter(_MACHINE, self.is_open)).install()
         except OSError:
             self.protections["seccomp"] = False  # the caller warns or refuses
             return
@@ -119,11 +119,11 @@ class Confinement:
         elif not self.protections["mounts"]:
             self._filter = seccomp.Filter(seccomp.broker_filter(_MACHINE, abi))
 
-    def apply_to_child(self) -> None:
-        if HAS_KERNEL:
-            kernel.die_with_parent()
+    def for_children(self) -> Callable[[], None]:
+        """What confines a guarded child."""
         if self._filter is not None:
-            self._filter.install(getpid())
+            return self._filter.for_children()
+        return kernel.die_with_parent if HAS_KERNEL else lambda: None
 
     def apply_to_open_child(self) -> None:
         os.setsid()

@@ -13,8 +13,8 @@ prctl = libc.prctl
 word = ctypes.c_ulong
 fork = ctypes.PyDLL(None).fork  # PyDLL keeps the interpreter's lock
 
-_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 4, 36, 38
-_SIGKILL = word(9)
+PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 4, 36, 38
+SIGKILL = word(9)
 _CAP_DAC_READ_SEARCH = 1 << 2
 
 
@@ -30,8 +30,8 @@ def syscall(number: int, *args: int | bytes | None) -> int:
     return checked(libc.syscall(word(number), *words))
 
 
-def die_with_parent(signal: word = _SIGKILL) -> None:
-    prctl(_PR_SET_PDEATHSIG, signal)
+def die_with_parent(signal: word = SIGKILL) -> None:
+    prctl(PR_SET_PDEATHSIG, signal)
 
 
 def adopt_orphans() -> None:

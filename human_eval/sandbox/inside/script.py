@@ -2,7 +2,6 @@
 
 import atexit
 import sys
-import threading
 from os import _exit
 from types import CodeType, ModuleType
 
@@ -42,7 +41,8 @@ def execute(code: CodeType, module: ModuleType) -> None:
 
 def shut_down(module: ModuleType) -> None:
     """What the interpreter does at the end of a script, and programs rely on."""
-    threading._shutdown()  # type: ignore[attr-defined]
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.__stdout__, sys.stderr):
         if stream is not None and not getattr(stream, "closed", False):

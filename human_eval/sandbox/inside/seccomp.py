@@ -5,11 +5,18 @@ the long allow-list is installed once, in the zygote, and each sample adds only 
 would stop the zygote itself from working.
 """
 
+from __future__ import annotations
+
 import ctypes
-from _struct import pack, pack_into
+from _struct import pack
+from os import getpid
 
 from . import syscalls
-from .kernel import checked, prctl, syscall, word
+from .kernel import PR_SET_PDEATHSIG, SIGKILL, checked, prctl, syscall, word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _LOAD, _AND, _EQUAL, _AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16  # offsets in struct seccomp_data
@@ -163,10 +170,30 @@ class Filter:
         placeholder = pack("I", _OWN_PID)
         self._pid_at = [at for at in range(4, len(program), 8) if program[at:][:4] == placeholder]
 
-    def install(self, pid: int) -> None:
-        for at in self._pid_at:
-            pack_into("I", self._program, at, pid)
+    def install(self) -> None:
         checked(prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header))
+
+    def for_children(self) -> Callable[[], None]:
+        """A function that ties a child to its parent, and installs the filter with its pid in it.
+
+        All that it needs is in its closure, since each object that a fork touches costs a page.
+        """
+        view = memoryview(self._program).cast("B")[:-1].cast("I")
+        places, call, own_pid = tuple(at // 4 for at in self._pid_at), prctl, getpid
+        dying, filtering = (
+            (PR_SET_PDEATHSIG, SIGKILL),
+            (_PR_SET_SECCOMP, _MODE_FILTER, self._header),
+        )
+
+        def install() -> None:
+            call(*dying)
+            pid = own_pid()
+            for at in places:
+                view[at] = pid
+            if call(*filtering):
+                checked(-1)
+
+        return install
 
     def install_with_listener(self, machine: str) -> int:
         """The descriptor on which the calls that are to be asked about arrive."""

@@ -64,13 +64,13 @@ def main() -> None:
 def _fork_ahead(control: socket, confinement: Confinement, run: Callable[[Channel], None]) -> None:
     # wait4 imports `resource`, so the guard's block on it starts only in the child.
     guarded, sys.modules["resource"] = sys.modules["resource"], resource
-    fd, fork = control.fileno(), confinement.fork
+    fd, fork, confine = control.fileno(), confinement.fork, confinement.for_children()
     while fork():  # if it fails, so does the wait, and the owner starts another zygote
         _, status, usage = wait4(-1, 0)
         write(fd, wire.STATUS.pack(status, usage.ru_maxrss, usage.ru_utime + usage.ru_stime))
     try:
         sys.modules["resource"] = guarded
-        confinement.apply_to_child()
+        confine()
         run(_channel_of(control, *_receive_descriptors(control)))
     except KeyboardInterrupt:
         alarm.die_of_interrupt()

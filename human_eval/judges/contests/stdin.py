@@ -1,0 +1,51 @@
+"""Run a contest program on one test's standard input. The expected output is not here."""
+
+from __future__ import annotations
+
+import sys
+from os import _exit
+
+from ...sandbox import REAL_BUILTINS
+from ...sandbox.inside import script
+from ..inside import failure, finish, load, watch_loops
+
+__builtins__ = REAL_BUILTINS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ...sandbox.inside.channel import Channel
+
+DIGITS = 50_000
+
+
+def prepare() -> None:
+    sys.setrecursionlimit(50_000)
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(DIGITS)
+
+
+def run(channel: Channel) -> None:
+    source, program = channel.receive()
+    module = type(sys)("__main__")
+    try:
+        channel.start()
+        code = load(program)
+        if source:
+            watch_loops(channel, source, code)
+        try:
+            script.execute(code, module)
+        except SystemExit as leaving:
+            if leaving.code not in (None, 0):
+                raise
+        script.shut_down(module)
+    except BaseException as error:
+        finish(channel, *failure(error))
+        _exit(1)
+    finish(channel, "passed", "passed", {})
+
+
+def rehearse() -> None:
+    from ..python_tests.rehearsal import practise
+
+    main = sys.modules["__main__"]
+    practise(run, lambda code: ("", code), fails_too=False)
+    sys.modules["__main__"] = main
