@@ -36,15 +36,20 @@ class SdistWithRequirements(sdist):
 
 
 EXTRAS = {
-    "openai": ["openai>=1.55.3", "python-dotenv"],
-    "report": ["jinja2", "pygments"],
-    "livecodebench": ["huggingface_hub"],
-    "parquet": ["pyarrow"],
-    "inspect": ["zstandard"],
+    "openai": ["openai>=1.55.3", "python-dotenv>=1.0"],
+    "report": ["jinja2>=3.0", "pygments>=2.12"],
+    "livecodebench": ["huggingface_hub>=0.26"],
+    "parquet": ["pyarrow>=16.1"],
+    "inspect": ["zstandard>=0.22"],
     "pytest": ["pytest>=8.0"],
-    "serve": ["fastapi>=0.110", "uvicorn[standard]>=0.29", "prometheus-client", "pytest>=8.0"],
-    "boxer": ["boxer-sdk"],
-    "ray": ["ray"],
+    "serve": [
+        "fastapi>=0.110",
+        "uvicorn[standard]>=0.29",
+        "prometheus-client>=0.20",
+        "pytest>=8.0",
+    ],
+    "boxer": ["boxer-sdk>=0.1"],
+    "ray": ["ray>=2.40"],
     "genlm": ["genlm-control; python_version >= '3.11'"],
 }
 EXTRAS["test"] = [

@@ -57,7 +57,6 @@ with tempfile.TemporaryDirectory() as folder:
 print(f"{len(rows)} samples. human-eval 1.0.3: {median(theirs):.2f} s")
 for label, count in differ.items():
     seconds = median(times[label])
-    print(
-        f"{label}: {seconds:.2f} s, {median(theirs) / seconds:.1f} times as fast, {count} verdicts differ"
-    )
+    ratio = median(theirs) / seconds
+    print(f"{label}: {seconds:.2f} s, {ratio:.1f} times as fast, {count} verdicts differ")
 sys.exit(any(differ.values()))

@@ -40,8 +40,8 @@ class Backend:
 
     def admit(self, tests: Tests) -> None:
         """Raise InputError or HarnessError for tests that cannot run here."""
-        if key := tests.payload.get("toolchain"):
-            self.toolchain(key)
+        if tests.language:
+            self.toolchain(tests.language)
 
     def toolchain(self, key: str) -> str:
         """The versions of a language's tools, which are found and tried at their first use."""

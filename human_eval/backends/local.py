@@ -12,7 +12,7 @@ from time import monotonic
 from typing import cast
 
 from ..errors import HarnessError
-from ..judges.job import Job
+from ..judges.job import Job, Toolchain
 from ..sandbox.host import usable_cores
 from ..sandbox.spec import UNPROTECTED, Protections
 from ..settings import Settings
@@ -45,7 +45,7 @@ class LocalBackend(Backend):
         self._cores = threading.Semaphore(settings.host.n_workers or usable_cores())
         self._gate = MemoryGate()
         self._is_long, self._worked = False, 0.0
-        self._toolchains: dict[str, object] = {}
+        self._toolchains: dict[str, Toolchain] = {}
         self.workers: set[WorkerProcess] = set()
         # The second worker's interpreter starts up beside the first's.
         python, count = settings.host.python, min(self.capacity, 2)
@@ -89,8 +89,7 @@ class LocalBackend(Backend):
         jobs = toolchains.controls(key, self.settings.judging.memory_limit)
         futures: list[Future[Verdict]] = [Future() for _ in jobs]
         for job, future in zip(jobs, futures):
-            # Keyed by the tools, since a worker would go on with those of a failed attempt.
-            self.enqueue(job._replace(tests=job.tests._replace(key=repr(tools))), future)
+            self.enqueue(job, future)
         try:
             verdicts = [future.result() for future in futures]
         except HarnessError as error:
@@ -99,9 +98,8 @@ class LocalBackend(Backend):
         return tools["versions"]
 
     def enqueue(self, job: Job, future: Future[Verdict]) -> None:
-        if key := job.tests.payload.get("toolchain"):
-            payload = {**job.tests.payload, "tools": self._toolchains[key]}
-            job = job._replace(tests=job.tests._replace(payload=payload))
+        if job.tests.language:
+            job = job._replace(tools=self._toolchains[job.tests.language])
         super().enqueue(job, future)
 
     def worth_starting(self) -> int:
@@ -161,10 +159,8 @@ class LocalBackend(Backend):
                 self._is_long = still_running or self._worked > _SHORT
                 self.start_dispatchers()
             done, kept = len(results), len(results) + still_running
-            for pending, encoded in zip(batch, results):
-                if encoded[0]:
-                    self.queue.settle(pending, Verdict(*encoded[1:]))
-                elif isinstance(result := decode_result(encoded), Failure) and result.is_crowded:
+            for pending, result in zip(batch, map(decode_result, results)):
+                if type(result) is Failure and result.is_crowded:
                     pending.job = pending.job._replace(alone=True)
                     self.queue.put_back([pending])
                 else:

@@ -60,7 +60,7 @@ class JobEncoder:
                 # Compiled tests are several times the size of their source.
                 self._size += 20_000 + 8 * len(payload) + len(data)
                 plain = data if isinstance(data, bytes) else tuple(data)
-                new.append((tests.kind, tests.key, tests.origin, payload, plain))
+                new.append((tests.kind, tests.key, tests.origin, payload, plain, tests.language))
             encoded.append((tests.key, job[1:]))
         return forget, new, encoded
 
@@ -75,7 +75,9 @@ class JobDecoder:
         if forget:
             self._tests.clear()
             self._on_forget()
-        for kind, key, origin, payload, data in new:
+        for kind, key, origin, payload, data, language in new:
             attachment = data if isinstance(data, bytes) else FileSpan(*data)
-            self._tests[key] = Tests(kind, key, origin, marshal.loads(payload), attachment)
+            self._tests[key] = Tests(
+                kind, key, origin, marshal.loads(payload), attachment, language=language
+            )
         return [Job(self._tests[key], *fields) for key, fields in encoded]

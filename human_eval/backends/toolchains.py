@@ -10,9 +10,9 @@ import subprocess
 
 from ..errors import HarnessError
 from ..inputs import datasets
-from ..judges.job import Job, Tests
+from ..judges.job import Job, Tests, Toolchain
 from ..judges.languages.extras import MissingToolError
-from ..judges.languages.table import LANGUAGES, Tool, Toolchain
+from ..judges.languages.table import LANGUAGES, Tool
 from ..sandbox.inside.paths import within
 from ..verdict import Verdict
 
@@ -81,7 +81,7 @@ def _printed(command: list[str]) -> str:
 
 def controls(key: str, memory_limit: int) -> list[Job]:
     """A program that must pass, and one that must give a wrong answer."""
-    tests = Tests("language", f"control {key}", "a control", {"toolchain": key, "source": ""})
+    tests = Tests("language", f"control {key}", "a control", {"source": ""}, language=key)
     return [Job(tests, LANGUAGES[key].control % answer, 60, memory_limit) for answer in "23"]
 
 

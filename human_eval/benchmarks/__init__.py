@@ -128,7 +128,7 @@ def task_of(row: Mapping[str, Any], name: str | None = None) -> Task:
     if (family := family_of(row)) is None:
         raise InputError(
             f"the problem has no tests under {TEST_KEYS}. "
-            f"Its keys are: {first_few(list(row), 8)}. See docs/benchmarks.md"
+            f"Its keys are: {first_few(list(row), 8)}. See docs/problems.md"
         )
     return task_class(family).of_set(row, name)
 

@@ -34,7 +34,7 @@ def mentions(source: str, name: str) -> bool:
 
 def text_under(row: Mapping[str, Any], key: str) -> str:
     if not isinstance(row.get(key), str):
-        raise InputError(f"the problem has no text under {key!r}. See docs/benchmarks.md")
+        raise InputError(f"the problem has no text under {key!r}. See docs/problems.md")
     return str(row[key])
 
 

@@ -56,8 +56,8 @@ class LanguageTask(Task):
         if isinstance(row.get("canonical_solution"), str):
             self.solution = self.prompt + row["canonical_solution"]
         # With the prompt, since the controls of one row say nothing of a row with another.
-        payload = {"toolchain": key, "source": self.test, "prompt": self.prompt}
-        self.tests = tests_of(self, "language", payload)
+        payload = {"language": key, "source": self.test, "prompt": self.prompt}
+        self.tests = tests_of(self, "language", payload)._replace(language=key)
 
     def program(self, text: str, key: str = "completion") -> str:
         if key == "code":

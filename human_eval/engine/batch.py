@@ -30,12 +30,12 @@ def finished(verdict: Verdict) -> Future[Verdict]:
     return future
 
 
-class _Ticket:
+class _LightFuture:
     """What a backend uses of a Future, whose locks would be a third of the cost of a sample."""
 
     __slots__ = ("_callback", "_done", "key", "numbers", "value")
 
-    def __init__(self, key: bytes, number: int, done: queue.SimpleQueue[_Ticket]) -> None:
+    def __init__(self, key: bytes, number: int, done: queue.SimpleQueue[_LightFuture]) -> None:
         self.key, self.numbers, self._done = key, [number], done
         self.value: Value | None = None
         self._callback: Callable[[Any], object] | None = None
@@ -72,8 +72,8 @@ class Batch:
         journal: Journal | None,
     ) -> None:
         self._submit, self._backend, self._journal = submit, backend, journal
-        self._running: dict[bytes, _Ticket] = {}
-        self._done: queue.SimpleQueue[_Ticket] = queue.SimpleQueue()
+        self._running: dict[bytes, _LightFuture] = {}
+        self._done: queue.SimpleQueue[_LightFuture] = queue.SimpleQueue()
         self._conditions = functools.cache(functools.partial(conditions, backend))
         self._dedupes = backend.settings.judging.dedupe
         self._kind: object = None  # of the latest job, whose key began with `_start`
@@ -125,8 +125,8 @@ class Batch:
                 yield from self._collect(wait=True)
         finally:
             self._collect(wait=False)  # so that an interrupted run keeps every verdict
-            for ticket in list(running.values()):
-                ticket.cancel()
+            for future in list(running.values()):
+                future.cancel()
 
     def _add(self, number: int, job: Job | None) -> Judged | None:
         """The verdict, if it is known. Otherwise the job is running when this returns."""
@@ -138,31 +138,31 @@ class Batch:
         elif journal is not None and (place := journal.place_of(key)):
             return number, stored_verdict(journal, place), place
         else:
-            ticket = self._running[key] = _Ticket(key, number, self._done)
-            self._submit(job, cast("Future[Verdict]", ticket))
+            future = self._running[key] = _LightFuture(key, number, self._done)
+            self._submit(job, cast("Future[Verdict]", future))
         return None
 
     def _collect(self, wait: bool) -> list[Judged]:
-        tickets = [self._done.get()] if wait else []
-        tickets += [self._done.get() for _ in range(self._done.qsize())]
-        good, bad = list[_Ticket](), list[_Ticket]()
-        for ticket in tickets:
-            if self._running.pop(ticket.key, None) is not None:
-                (good if type(ticket.value) is Verdict else bad).append(ticket)
+        futures = [self._done.get()] if wait else []
+        futures += [self._done.get() for _ in range(self._done.qsize())]
+        good, bad = list[_LightFuture](), list[_LightFuture]()
+        for future in futures:
+            if self._running.pop(future.key, None) is not None:
+                (good if type(future.value) is Verdict else bad).append(future)
         places = [0] * len(good)
         if self._journal is not None and good:
             places = self._journal.add([(x.key, list(vars(x.value).values())) for x in good])
         return [
-            (number, ticket.value, place)  # type: ignore[misc]
-            for ticket, place in zip(good + bad, places + [0] * len(bad))
-            for number in ticket.numbers
+            (number, future.value, place)  # type: ignore[misc]
+            for future, place in zip(good + bad, places + [0] * len(bad))
+            for number in future.numbers
         ]
 
     def _key(self, number: int, job: Job) -> bytes:
         """A digest of all that the verdict depends on."""
         if (kind := (job.tests.key, job[2:])) != self._kind:
             host = self._conditions(job.capture)
-            if language := job.tests.payload.get("toolchain"):
+            if language := job.tests.language:
                 host += self._backend.toolchain(language)
             parts = host, job.tests.key, job.timeout, job.auto_timeout, job.mode, job.extractor
             self._kind, self._start = kind, key_of_text(repr(parts)).hex()

@@ -295,7 +295,7 @@ class Engine:
 
         if self._backend is None:
             await asyncio.to_thread(self.start)
-        if job is not None and "toolchain" in job.tests.payload:  # its first use takes seconds
+        if job is not None and job.tests.language:  # its first use takes seconds
             await asyncio.to_thread(self.start().admit, job.tests)
         return await asyncio.wrap_future(self.submit(job))
 

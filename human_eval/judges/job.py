@@ -1,7 +1,7 @@
 """What a judge is given, and what it answers."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, Optional, Union
+from typing import Any, Literal, NamedTuple, Optional, TypedDict, Union
 
 Kind = Literal[
     "passed", "wrong_answer", "exception", "syntax", "format", "timeout", "memory", "limit", "crash"
@@ -34,6 +34,15 @@ class FileSpan(NamedTuple):
             raise BadTestsError(f"the problem file can no longer be read: {error}") from None
 
 
+class Toolchain(TypedDict):
+    """A language's tools, as they were found on one host."""
+
+    names: dict[str, str]  # what each name in braces in a command stands for
+    versions: str
+    readable: list[str]
+    path: str
+
+
 class Tests(NamedTuple):
     """One task's tests. A backend sends them once to each place that needs them."""
 
@@ -45,6 +54,7 @@ class Tests(NamedTuple):
     solution: Optional[str] = None  # a program that passes. It is never sent with the tests
     imports: tuple[str, ...] = ()  # packages without which every sample would fail
     timed_parts: int = 1  # at most how many parts each get the whole time limit
+    language: str = ""  # a key of `LANGUAGES`, if the host needs a toolchain for them
 
     def attached(self) -> bytes:
         return self.attachment if isinstance(self.attachment, bytes) else self.attachment.read()
@@ -64,6 +74,7 @@ class Job(NamedTuple):
     alone: bool = False  # no other job runs on the host meanwhile
     extractor: Optional[Extractor] = None
     may_reuse: bool = False  # the verdict on a program that differs only in its layout will do
+    tools: Optional[Toolchain] = None  # for `tests.language`. The host's backend adds them
 
 
 class Outcome(NamedTuple):

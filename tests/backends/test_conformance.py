@@ -197,3 +197,15 @@ def test_a_real_sample_file_gets_the_references_results(backend, public_sets):
         found = [each.result for each in verdicts]
     length = None if SAME_PYTHON else len("passed")
     assert [text[:length] for text in found] == [row["expected"][:length] for row in rows]
+
+
+@linux_only
+def test_a_large_test_takes_no_room_on_a_containers_disk():
+    room = (
+        "import os\nsize = len(input())\n"
+        "files = [os.path.join(at, x) for at, _, names in os.walk('../..') for x in names]\n"
+        "print(size if sum(os.lstat(each).st_size for each in files) < size / 10 else 'on disk')"
+    )
+    row = contest_row("big", [], [("x" * (8 << 20), str(8 << 20))])
+    with Boxer() as server, Evaluator(backend="boxer", boxer_url=server.url) as evaluator:
+        assert evaluator.check(row, room).passed

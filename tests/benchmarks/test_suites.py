@@ -1,6 +1,7 @@
 """Test suites, BigCodeBench, CRUXEval and infilling, on rows written for these tests."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from servers import Model
 
 import human_eval
 from human_eval import CodeReward, InputError, extract_code
+from human_eval.data import stream_jsonl
 from human_eval.evaluation import evaluate_functional_correctness
 from human_eval.execution import check_correctness
 
@@ -246,3 +248,16 @@ def test_infilling_sends_the_suffix_or_fills_it_into_a_template():
     ask = lambda text: "urn 2 " * text.endswith("ret<SUF>* n\n<MID>")  # noqa: E731
     assert human_eval.run(ask, out_dir="c", prompt_template="t", **settings)["passed"] == 1
     assert extract_code(fenced(DOUBLE), GAP).strip() == DOUBLE.strip()
+
+
+@pytest.mark.bigcodebench
+def test_bigcodebenchs_recorded_verdicts(corpus):
+    problems = corpus / "suites/bigcodebench-v0.1.4.jsonl.gz"
+    samples = list(stream_jsonl(corpus / "suites/bigcodebench-samples-qwen2.5-coder-7b.jsonl.gz"))
+    flags = f"--python={os.environ['BIGCODEBENCH_PYTHON']}", "--ignore_incomplete", "--timeout=30"
+    cli("evaluate", write_rows("s", samples[::10]), f"--problem_file={problems}", *flags)
+    same = [
+        row["passed"] == (row["expected"] in ("pass", "passed", True))
+        for row in read_rows("s_results.jsonl")
+    ]
+    assert len(same) > 80 and sum(same) >= 0.98 * len(same)

@@ -30,7 +30,7 @@ _TESTS = {
     for name in ("python", "pytest")
 }
 _TESTS.update(
-    (name, Tests("script", f"script {name}", "the request", {"toolchain": key}))
+    (name, Tests("script", f"script {name}", "the request", {}, language=key))
     for name in _LANGUAGES
     if (key := key_of(name))
 )

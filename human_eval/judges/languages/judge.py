@@ -10,6 +10,7 @@ from ..job import Details, Job, Kind, Outcome, Tests, UnsupportedTestsError
 from ..judge import PASSED, Judge, Report
 from . import braces
 from .runner import PATIENCE, Runner
+from .table import LANGUAGES
 
 _MESSAGE = 2048  # characters, as MultiPL-E keeps
 _OUTPUT = 16 << 20
@@ -19,15 +20,15 @@ _TELLING = re.compile(r"^(?!Unhandled).*(?:[Ee]rror|Exception|[Aa]ssert|what\(\)
 
 
 class LanguageJudge(Judge):
-    """The payload has `toolchain`, a key of `LANGUAGES`, the `source` of the tests, and `tools`."""
+    """The payload has the `source` of the tests."""
 
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         super().__init__(tests, sandbox)
-        self._runner = Runner(tests.payload, sandbox, "Problem")
-        self._language, self._source = self._runner.language, tests.payload["source"]
+        self._language, self._source = LANGUAGES[tests.language], tests.payload["source"]
         self.patience = PATIENCE if self._language.build else self.patience
 
     def check(self, job: Job) -> Outcome:
+        self._runner = Runner(job, self.sandbox, "Problem")
         token, tests = os.urandom(12).hex(), self._source
         if job.mode == "explain":
             tests = _TEST.sub(lambda at: self._say(token, tests.count("\n", 0, at.start())), tests)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from ...sandbox import host
 from ...sandbox.spec import (
@@ -17,7 +17,8 @@ from ...sandbox.spec import (
     SandboxError,
     ShortageError,
 )
-from .table import LANGUAGES, Toolchain
+from ..job import Job, Toolchain
+from .table import LANGUAGES
 
 PATIENCE = 5.0  # for a judge that builds. More workers than cores would only warm more compilers
 _PROGRAM = Program(f"{__package__}.inside")
@@ -26,10 +27,9 @@ _BUILD_OUTPUT = 16 << 20
 
 
 class Runner:
-    def __init__(self, payload: Mapping[str, Any], sandbox: Sandbox, stem: str) -> None:
-        self.language, self._sandbox = LANGUAGES[payload["toolchain"]], sandbox
-        self._tools: Toolchain = payload["tools"]
-        self.file = f"{stem}.{payload['toolchain']}"
+    def __init__(self, job: Job, sandbox: Sandbox, stem: str) -> None:
+        self.language, self._sandbox = LANGUAGES[job.tests.language], sandbox
+        self._tools, self.file = cast(Toolchain, job.tools), f"{stem}.{job.tests.language}"
         self._names = {**self._tools["names"], "stem": stem, "file": self.file}
 
     def build(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from . import extras
 
@@ -15,15 +15,6 @@ class Tool(NamedTuple):
     version: tuple[str, ...] = ("--version",)  # arguments, for a first line that tells its version
     where: tuple[str, ...] = ()  # arguments that make it print a path
     path: tuple[str, str] = r"(/.*)", r"\1"  # a pattern in that, and the program's path from it
-
-
-class Toolchain(TypedDict):
-    """A language's tools, as they were found on one host."""
-
-    names: dict[str, str]  # what each name in braces in a command stands for
-    versions: str
-    readable: list[str]
-    path: str
 
 
 class Language(NamedTuple):

@@ -33,7 +33,7 @@ class ScriptJudge(Judge):
     def check(self, job: Job) -> Outcome:
         request: Request = json.loads(job.code)
         files = {name: base64.b64decode(text) for name, text in request["files"].items()}
-        if "toolchain" in self.tests.payload:
+        if self.tests.language:
             return self._in_another_language(job, request, files)
         code, is_pytest = request["code"], self.tests.payload["language"] == "pytest"
         files[FILE] = code.encode("utf-8", "replace")
@@ -59,7 +59,7 @@ class ScriptJudge(Judge):
         """If there is a build, the details gain `build`: the same keys, `seconds` and `kind`."""
         from ..languages.runner import Runner, started
 
-        runner = Runner(self.tests.payload, self.sandbox, "Main")
+        runner = Runner(job, self.sandbox, "Main")
         built = runner.build(request["code"], files, request["build_seconds"], job.memory_limit)
         printed = built.stdout.decode("utf-8", "replace")
         outcome = self._described(job, built._replace(fetched={}), printed)
