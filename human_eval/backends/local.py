@@ -169,7 +169,8 @@ class LocalBackend(Backend):
             batch[:] = batch[done:kept]
             if still_running:
                 is_quick = False
-                on_slow()
+                if not batch[0].job.tests.language:  # another worker would only warm its compiler
+                    on_slow()
                 batch[0].future.add_done_callback(stop_if_cancelled)
         return is_quick
 

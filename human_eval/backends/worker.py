@@ -22,7 +22,8 @@ from ..sandbox.spec import CrowdedError, Sandbox, SandboxConfig, SandboxError, S
 from ..tables import resolve
 from .protocol import Failure, Host, JobDecoder, Result, encode_result
 
-_SLOW = 0.15  # seconds
+_SLOW = 0.15  # seconds, after which a batch begins no further job
+_PATIENCE = 0.25  # and more seconds before the job in hand is slow enough to let other workers in
 _WAITS = 0.02, 0.05, 0.1, 0.2, 0.4, 0.8  # for other samples to give back what the host is short of
 
 
@@ -33,7 +34,7 @@ class Worker:
         self.sandbox: Sandbox = resolve("sandbox", kind)(config, self._answer_if_slow, stop_fd=0)
         self._judges: dict[str, Judge] = {}
         self._finished: list[object] = []
-        self._slow_at, self._patience = inf, 0.0
+        self._slow_at = inf
 
     def describe(self) -> Host:
         host = Host(python="{}.{}.{}".format(*sys.version_info))
@@ -55,7 +56,6 @@ class Worker:
         try:
             if tests.key not in self._judges:
                 self._judges[tests.key] = resolve("judges", JUDGES[tests.kind])(tests, self.sandbox)
-            self._patience = self._judges[tests.key].patience
             return self._steady_outcome(self._judges[tests.key], job)
         except BadTestsError as error:
             return Failure(str(error), is_bad_input=True)
@@ -97,7 +97,7 @@ class Worker:
             self._answer(still_running=False)
 
     def _answer_if_slow(self) -> None:
-        if monotonic() > self._slow_at + self._patience:
+        if monotonic() > self._slow_at + _PATIENCE:
             self._answer(still_running=True)
 
     def _answer(self, still_running: bool) -> None:

@@ -34,8 +34,6 @@ _LIMITS = {
 class Judge:
     """Judges programs by one task's tests. A worker keeps it for that task's later jobs."""
 
-    patience = 0.25  # seconds, beyond its batch's, before a job is slow enough to let others in
-
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         self.tests, self.sandbox = tests, sandbox
 

@@ -59,6 +59,7 @@ class Limits(NamedTuple):
     grace: float = 0.0
     total: Optional[float] = None  # for a program that restarts its clock
     output: int = OUTPUT_BYTES  # of each stream. With a lower one, stderr is kept whole too
+    tick: float = 0.02  # seconds between two checks of these
 
     @property
     def longest(self) -> float:

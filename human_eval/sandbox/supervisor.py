@@ -210,7 +210,7 @@ class Supervisor:
             if clock.cpu > cpu_before:
                 program.signal(signal.SIGURG)
         due = min(inf if self._expired else self._expires, killed_at)
-        return max(min(_TICK, due - used), 0.001)
+        return max(min(self._limits.tick, due - used), 0.001)
 
     def _measure(self, clock: Clock | SampledClock) -> Limit | None:
         if clock.threads > limits.THREADS + 1:

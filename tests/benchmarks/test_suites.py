@@ -255,9 +255,7 @@ def test_bigcodebenchs_recorded_verdicts(corpus):
     problems = corpus / "suites/bigcodebench-v0.1.4.jsonl.gz"
     samples = list(stream_jsonl(corpus / "suites/bigcodebench-samples-qwen2.5-coder-7b.jsonl.gz"))
     flags = f"--python={os.environ['BIGCODEBENCH_PYTHON']}", "--ignore_incomplete", "--timeout=30"
-    cli("evaluate", write_rows("s", samples[::10]), f"--problem_file={problems}", *flags)
-    same = [
-        row["passed"] == (row["expected"] in ("pass", "passed", True))
-        for row in read_rows("s_results.jsonl")
-    ]
+    rows = [{**row, "expected": row["status"]} for row in samples[::10]]
+    cli("evaluate", write_rows("s", rows), f"--problem_file={problems}", *flags)
+    same = [row["passed"] == (row["expected"] == "pass") for row in read_rows("s_results.jsonl")]
     assert len(same) > 80 and sum(same) >= 0.98 * len(same)

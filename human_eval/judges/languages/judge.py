@@ -9,7 +9,7 @@ from ...sandbox.spec import Limits, RunResult, Sandbox
 from ..job import Details, Job, Kind, Outcome, Tests, UnsupportedTestsError
 from ..judge import PASSED, Judge, Report
 from . import braces
-from .runner import PATIENCE, Runner
+from .runner import Runner
 from .table import LANGUAGES
 
 _MESSAGE = 2048  # characters, as MultiPL-E keeps
@@ -25,7 +25,6 @@ class LanguageJudge(Judge):
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         super().__init__(tests, sandbox)
         self._language, self._source = LANGUAGES[tests.language], tests.payload["source"]
-        self.patience = PATIENCE if self._language.build else self.patience
 
     def check(self, job: Job) -> Outcome:
         self._runner = Runner(job, self.sandbox, "Problem")

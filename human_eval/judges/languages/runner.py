@@ -20,10 +20,10 @@ from ...sandbox.spec import (
 from ..job import Job, Toolchain
 from .table import LANGUAGES
 
-PATIENCE = 5.0  # for a judge that builds. More workers than cores would only warm more compilers
 _PROGRAM = Program(f"{__package__}.inside")
 _BUILD_MEMORY = 2 << 30  # at least, since `memory_limit` is meant for the sample
 _BUILD_OUTPUT = 16 << 20
+_BUILD_TICK = 0.1  # reading the state of a compiler's threads more often would slow it by a tenth
 
 
 class Runner:
@@ -42,7 +42,7 @@ class Runner:
         command, header = self._command(language.build, memory), self._names.get("header")
         if header and source.startswith(language.header):
             command += ["-include", header]
-        limits = Limits(seconds, max(memory, _BUILD_MEMORY), output=_BUILD_OUTPUT)
+        limits = Limits(seconds, max(memory, _BUILD_MEMORY), output=_BUILD_OUTPUT, tick=_BUILD_TICK)
         kills = host.oom_kills()
         if language.server:
             with open(os.path.join(os.path.dirname(__file__), language.server), "rb") as file:

@@ -55,7 +55,8 @@ class Language(NamedTuple):
 
 _SCRIPT = r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _NODE = Tool("node", where=("-p", "process.execPath"))
-_JVM = "{java} -XX:+UseSerialGC -XX:-UsePerfData"
+# G1 starts fastest, and on a large host its threads would pass the limit on them.
+_JVM = "{java} -XX:+UseG1GC -XX:ActiveProcessorCount=2 -XX:-UsePerfData"
 _JAVASCRIPT = Language(
     "JavaScript",
     "javascript js node nodejs",
@@ -110,7 +111,8 @@ LANGUAGES = {
         "class Problem { public static void main(String[] arguments) {\n"
         "assert org.javatuples.Pair.with(1, 1).getSize() == %s; } }",
         'System.out.println("%s" + "%s");',
-        build=_JVM + " -Xmx768m -XX:TieredStopAtLevel=1 Compile.java {jar}",
+        build="{java} -XX:+UseSerialGC -XX:-UsePerfData -Xmx768m -XX:TieredStopAtLevel=1 "
+        "Compile.java {jar}",
         server="Compile.java",
         extras=extras.for_java,
         reads="/etc/java*",
@@ -182,7 +184,7 @@ LANGUAGES = {
         "new System.Numerics.BigInteger(Enumerable.Range(1, 2).Count()) == %s); } }",
         'System.Console.Error.WriteLine("%s" + "%s");',
         5,
-        build="{csc} /nologo /d:DEBUG -r:System.Numerics.dll {file} /out:{stem}.exe",
+        build="{csc} /nologo /parallel- /d:DEBUG -r:System.Numerics.dll {file} /out:{stem}.exe",
         build_seconds=120,  # MultiPL-E sets none
         reads="/etc/mono /proc/self/maps",
         variables={"MONO_TRACE_LISTENER": "Console.Error", "MONO_DISABLE_SHARED_AREA": "1"},
@@ -204,7 +206,7 @@ LANGUAGES = {
         "fn main() { assert_eq!(vec![1, 2].len(), %s); }",
         'println!("{}{}", "%s", "%s");',
         5,
-        build="{rustc} {file} -o {stem}",
+        build="{rustc} {file} -o {stem} -C strip=debuginfo",
         late_build="Timeout",
         is_polled=False,
         imports=r"use\b|extern crate",
