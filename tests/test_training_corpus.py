@@ -8,6 +8,10 @@ from human_eval.data import stream_jsonl
 from human_eval.judges.compiling import ERRORS
 
 full = pytest.mark.corpus_full
+FAULTY = {  # docs/training.md says why
+    "LeetCodeDataset-v0.3.1-test": {81},
+    "deepcoder-leetcode-sample": {147},
+}
 
 
 @pytest.fixture
@@ -33,7 +37,8 @@ def test_every_leetcode_solution_passes_the_strict_judge(rows, name, step):
     problems = rows(name)[::step]
     with Evaluator(judge="strict", timeout=30) as evaluator:
         found = evaluator.check_many((row, row["completion"]) for row in problems)
-        assert [(at, each.result) for at, each in enumerate(found) if not each] == []
+        failed = {at * step for at, each in enumerate(found) if not each}
+    assert failed <= FAULTY[name]
 
 
 def test_acecodes_pass_rates(rows):

@@ -11,7 +11,7 @@ from .. import files
 from ..checks.problems import misbehaving, write_trusted
 from ..errors import printable
 from . import flags
-from .parsing import Command
+from .parsing import Command, as_flags
 
 
 def run(output: str | None = None, **settings: Any) -> int:
@@ -25,7 +25,7 @@ def run(output: str | None = None, **settings: Any) -> int:
         print(f"Wrote {write_trusted(benchmark, dict(complaints), path)} rows to {output}.")
     for key, complaint in complaints:
         known = f" (known: {benchmark.faults[key]})" if key in benchmark.faults else ""
-        print(printable(f"{key}: {complaint}{known}"))
+        print(as_flags(printable(f"{key}: {complaint}{known}")))
     total = len(benchmark.tasks) + len(benchmark.unreadable)
     print(f"{len(dict(complaints))} of {total} tasks misbehave.")
     if unsolved := sum(task.solution is None for task in benchmark.tasks.values()):

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..errors import HarnessError, InputError, UsageError, printable
+from ..errors import HarnessError, InputError, UsageError, note, printable
 from ..settings import Keywords, check_names, switch
 from . import flags
 
@@ -74,6 +74,8 @@ def _split(command: Command, names: list[str], arguments: list[str]) -> tuple[li
         if name == "k" and words and words[-1].isdigit():  # it would be taken for N_WORKERS
             raise UsageError("--k takes one list, as in --k=1,10,100")
         is_repeated = name in ("allow_read", "copy") and name in given
+        if name in ("problem_file", "benchmark") and given.get(name, value) != value:
+            note(f"only the last --{name} counts, so {given[name]} is not used. Run each by itself")
         given[name] = given[name] + os.pathsep + value if is_repeated else value
     return bare, given
 

@@ -167,11 +167,13 @@ class Sampler:
             if not isinstance(error, RequestFailed):
                 raise error
         if errors:
+            rest = (
+                ". The replies so far are saved. If a request can never succeed, `evaluate` scores "
+                "a run folder's other samples with `ignore_incomplete=True`"
+            )
             raise HarnessError(
                 f"the run is incomplete: {len(self.wanted) - got} of {len(self.wanted)} samples "
-                f"have no reply ({errors[0]}). The replies so far are saved. If a request can "
-                "never succeed, `evaluate` scores a run folder's other samples with "
-                "`ignore_incomplete=True`"
+                f"have no reply ({errors[0]}){rest * bool(got)}"
             ) from errors[0].__cause__
         if self.filtered == self.counts:
             raise InputError(

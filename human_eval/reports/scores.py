@@ -81,10 +81,17 @@ def error_sources(report: Document) -> Iterator[str]:
     split = {name: each for name, each in report["scores"].items() if each["error_from"]}
     for name, score in split.items():
         total, parts = 100 * score["standard_error"], score["error_from"]
+        if not parts["tasks"]:
+            yield (
+                f"{name}'s tasks score as alike as sampling alone would make them, or more so. All "
+                f"of its standard error of {total:.2f} points is put down to sampling, which may "
+                "move it by more. Go by the interval."
+            )
+            continue
         yield (
             f"{name}'s standard error of {total:.2f} points has {100 * parts['samples']:.2f} from "
-            f"sampling. No number of samples would take it below {100 * parts['tasks']:.2f}, which "
-            "is from the choice of tasks."
+            f"sampling. However many samples you draw, {100 * parts['tasks']:.2f} will remain, "
+            "from the choice of tasks."
         )
     if not split:
         yield "Telling how much more samples would help takes two tasks, and 2k samples of each."

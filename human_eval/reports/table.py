@@ -119,6 +119,8 @@ def _footnotes(column: str, runs: list[Run], names: dict[Run, str]) -> Iterator[
             groups.setdefault(value, []).append(names[run])
         return "; ".join(f"{value} for {first_few(each)}" for value, each in groups.items())
 
+    if column.startswith(("custom", "unnamed set")) and not any(run.manifest for run in runs):
+        yield f"This column is from {first_few([run.name for run in runs])}."
     sizes = {run: str(len(run.tasks)) for run in runs}
     if len({frozenset(run.tasks) for run in runs}) > 1:
         yield f"The runs are on different tasks ({listed(sizes)}). A test uses those in both runs."

@@ -39,7 +39,11 @@ def read_document(path: Path) -> Document:
 def read_manifest(folder: Path) -> Document:
     manifest = read_document(folder / MANIFEST) if (folder / MANIFEST).is_file() else {}
     if manifest.get("format") != FORMAT:
-        raise InputError(f"{folder} is not a run folder. Make one with `out_dir`")
+        inner = next(folder.glob(f"*/{MANIFEST}"), None)
+        remedy = (
+            f"Name one inside it, such as {inner.parent}" if inner else "Make one with `out_dir`"
+        )
+        raise InputError(f"{folder} is not a run folder. {remedy}")
     if manifest.get("version") != VERSION:
         raise InputError(
             f"{folder} has format version {manifest.get('version')}. Upgrade human-eval"

@@ -63,7 +63,8 @@ class FormatTrial:
             rename = ", once they are under 'completion'" * self._needs_renaming
             note(
                 f"about {self._not_code:.0f} of {total} samples failed because they are not plain "
-                f"code (fences, prose, tokens or indentation). Going by a trial of {self._tried} "
-                f"failures, about {self._would_pass:.0f} would pass with {remedy}{rename}"
+                f"code (fences, prose, tokens, indentation or a brace). Going by a trial of "
+                f"{self._tried} failures, about {self._would_pass:.0f} would pass with "
+                f"{remedy}{rename}"
             )
         return matters

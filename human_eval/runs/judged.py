@@ -138,7 +138,7 @@ class JudgedSamples:
         fewest = min(counts.values())
         if dropped := [f"pass@{k}" for k in ks if k > fewest]:
             note(f"{', '.join(dropped)} left out: the fewest samples of a task is {fewest}")
-        if not self._trial.note_result(total, remedy) and found["syntax"] >= max(10, 0.9 * total):
+        if not self._trial.note_result(total, remedy) and found["syntax"] >= max(3, 0.9 * total):
             note(
                 f"{found['syntax']} of {total} samples do not compile. If they are in another "
                 f"language than {self._samples.benchmark.name}'s, name their `benchmark`"

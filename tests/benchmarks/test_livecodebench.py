@@ -329,3 +329,13 @@ def test_a_template_words_the_system_turn_and_both_kinds_of_problem(rows):
     del texts["functional"]
     with pytest.raises(InputError, match="functional problems need a text"):
         human_eval.run(seen.append, problem_file=rows, prompt_template=write_rows("t", [texts]))
+
+
+def test_deleting_a_damaged_download_is_enough(hub):
+    [path] = releases.download(["test.jsonl"])
+    os.chmod(path, 0o600)
+    Path(path).write_text("")
+    with pytest.raises(InputError, match="Delete it") as error:
+        releases.index_release(releases.download(["test.jsonl"]))
+    os.remove(str(error.value).partition(" is damaged")[0])
+    assert releases.index_release(releases.download(["test.jsonl"]))[0]

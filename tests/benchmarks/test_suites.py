@@ -259,3 +259,13 @@ def test_bigcodebenchs_recorded_verdicts(corpus):
     cli("evaluate", write_rows("s", rows), f"--problem_file={problems}", *flags)
     same = [row["passed"] == (row["expected"] == "pass") for row in read_rows("s_results.jsonl")]
     assert len(same) > 80 and sum(same) >= 0.98 * len(same)
+
+
+@pytest.mark.parametrize("judge", ["official", "strict"])
+def test_fixtures_come_from_a_copied_conftest(judge):
+    Path("conftest.py").write_text("import pytest\n@pytest.fixture\ndef two():\n    return 2\n")
+    write_rows("p", [{"task_id": "f", "test": "def test_it(two):\n    assert f(1) == two\n"}])
+    write_rows("s", [{"task_id": "f", "solution": f"def f(x): return {n} * x"} for n in (2, 3)])
+    words = "evaluate", "s", "--problem_file=./p", f"--judge={judge}"
+    assert "--copy=./conftest.py" in cli(*words).stderr
+    assert cli(*words, "--copy=conftest.py").stdout.endswith("{'pass@1': 0.5}\n")

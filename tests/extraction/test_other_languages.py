@@ -46,7 +46,7 @@ def words(text):
             "import java.math.*;\npublic class Solution {\n  long twice(long n) {\n"
             '    return n + "}".length() * n;\n  }\n'
             "  public static void main(String[] a) {\n    twice(1);\n  }\n}\n```",
-            "import java.util.*; import java.math.*; class Problem { public static long twice(long n) { "
+            "import java.util.*; import java.math.*; class Problem { static long twice(long n) { "
             'return n + "}".length() * n; } static void spare_() {',
         ),
         (
@@ -69,8 +69,47 @@ def words(text):
             "#include<assert.h> #include <map> long two() { return 2; } union Number { long n; }; "
             "long twice(Number x) { return two() * x.n; } void spare_() {",
         ),
+        (
+            JS,
+            "Sure! Here's the function (it's short):\nconst T = []\nfor (let i = 0; i < 9; i++) T.push(2 * i)\n"
+            "function test(n) { return T[n] }\nfunction twice(n) { return test(n) }\nconsole.log(1)",
+            "const T = [] for (let i = 0; i < 9; i++) T.push(2 * i) function test_(n) { return T[n] } "
+            "function twice(n) { return test_(n) }",
+        ),
+        (
+            JAVA,
+            '```java\npackage a;\nclass Solution {\n  @SuppressWarnings({"a", "b"})\n'
+            "  public long twice(long n) { return this.sum(n) + Solution.sum(n); }\n"
+            "  static long sum(long n) { return n; }\n}\n```",
+            'import java.util.*; class Problem { @SuppressWarnings({"a", "b"}) public static long twice(long n) '
+            "{ return sum(n) + Problem.sum(n); } static long sum(long n) { return n; } static void spare_() {",
+        ),
+        (
+            {
+                **JAVA,
+                "language": "cs",
+                "prompt": "class Problem {\n    static long twice(long n) {\n",
+            },
+            "```cs\nstatic long twice(long n) => 2 * n;\nConsole.WriteLine(twice(1));\n```",
+            "class Problem { static long twice(long n) => 2 * n; static void Spare_() {",
+        ),
+        (
+            {"language": "sh", "prompt": "twice() {\n", "tests": "}\n[[ $(twice 1) = 2 ]]"},
+            "```sh\ndeclare -A T\nfor i in 1 2\ndo\n  T[$i]=$((2 * i))\ndone\ntwice() (\n  echo ${T[$1]}\n)\n"
+            'if true; then\n  echo "$(twice 1)"\nfi\n```',
+            "declare -A T for i in 1 2 do T[$i]=$((2 * i)) done twice() ( echo ${T[$1]} ) spare_() { :",
+        ),
     ],
-    ids=["a class", "a body", "examples", "helpers"],
+    ids=[
+        "a class",
+        "a body",
+        "examples",
+        "helpers",
+        "set-up",
+        "annotations",
+        "an expression",
+        "a shell",
+    ],
 )
 def test_the_program_in_a_reply(row, reply, program):
     assert words(extract_code(reply, row)) == program

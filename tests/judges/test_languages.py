@@ -353,6 +353,14 @@ class TestWithBash:
             engine.start().host["toolchains"]["sh"] += " patched"
             assert engine.batch()._key(0, job) != before
 
+    def test_the_strict_judge_refuses_tests_that_leave_it_no_last_word(self, strict):
+        row = row_of("sh", tests="}\nexit $(( $(twice 2) != 4 ))")
+        with pytest.raises(HarnessError, match="strict judge cannot be used"):
+            strict.check(row, body("sh"))
+        assert strict.check(
+            row_of("sh", tests="}\n[[ $(twice 2) = 4 ]] || exit 1\nexit 0"), body("sh")
+        ).passed
+
     def test_a_flood_of_output_is_a_time_out_as_in_multipl_e(self, official):
         def kind(size):
             return official.check(

@@ -31,12 +31,15 @@ def end_of_block(mask: str, opening: int) -> int:
 
 
 def end_of_tests(tests: str, language: Language) -> int | None:
-    """Where a statement would run last. None if `tests` lack the language's main function."""
-    if not language.main:
-        return len(tests)
-    mask = masked(tests, language)
-    if not (main := re.search(rf"\b{language.main}\s*\([^{{;]*\{{", mask)):
-        return None
-    end = end_of_block(mask, main.end() - 1)
-    leaving = re.search(r"\breturn\b[^;]*;\s*\Z", mask[:end])
-    return leaving.start() if leaving else end
+    """Where a statement would run after the last test. None if there is no such place."""
+    mask, end = masked(tests, language), len(tests)
+    if language.main:
+        if not (main := re.search(rf"\b{language.main}\s*\([^{{;]*\{{", mask)):
+            return None
+        end = end_of_block(mask, main.end() - 1)
+    leaving = re.search(
+        r"(?:^|[;{}])\s*((?:return|[\w.:]*[eE]xit)\b\(?([^;\n]*);?)\s*\Z", mask[:end], re.M
+    )
+    if leaving is None:
+        return end
+    return None if "(" in leaving[2] else leaving.start(1)

@@ -33,7 +33,9 @@ class LanguageJudge(Judge):
             tests = _TEST.sub(lambda at: self._say(token, tests.count("\n", 0, at.start())), tests)
         elif job.strict:
             if (end := braces.end_of_tests(tests, self._language)) is None:
-                raise UnsupportedTestsError(f"its tests have no {self._language.main} function")
+                raise UnsupportedTestsError(
+                    "its tests have no main function, or end by a call inside an exit"
+                )
             tests = f"{tests[:end]}\n{self._say(token, 0)}\n{tests[end:]}"
         built = self._build(job, tests)
         if (built.exit_code or built.exceeded) and tests != self._source:

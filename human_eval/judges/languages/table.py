@@ -46,7 +46,8 @@ class Language(NamedTuple):
     unparsed: str = "(?!)"
     # Its syntax.
     quoted: str = r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
-    brackets: str = "{}()[]"  # those that always come in pairs
+    opening: str = r"[{(\[]"
+    closing: str = r"[})\]]"
     imports: str = "(?!)"
     main: str = ""  # the function that the tests are in, if they are not at the top level
     spare: str = ""  # opens a function, for the brace that the tests begin with
@@ -155,8 +156,9 @@ LANGUAGES = {
         late_run="Exception",
         wrong="Test failed",
         unparsed="Parse error",
-        quoted=r"""(?://|#).*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
-        imports=r"<\?php|use\b",
+        quoted=r"""<<<['"]?(\w+)['"]?\n[\s\S]*?\n\s*\1\b|"""
+        r"""(?://|#).*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
+        imports=r"<\?php|use\b|declare\(",
     ),
     "sh": Language(
         "Bash",
@@ -169,8 +171,10 @@ LANGUAGES = {
         statuses=(("stderr", "syntax error", "SyntaxError"),),
         wrong=r"\A\s*\Z",
         unparsed="syntax error( near|: unexpected end)",
-        quoted=r"""(?<!\S)#.*|\\.|"(?:\\[\s\S]|[^"\\])*"|'[^']*'""",
-        brackets="{}",
+        quoted=r"""(?<!<)<<-?['"]?([A-Z]+)['"]?[\s\S]*?\n\s*\1\b|"""
+        r"""(?<!\S)#.*|\\.|"(?:\\[\s\S]|[^"\\])*"|'[^']*'""",
+        opening=r"\{|\(\) *\($|(?:^|[;&|])\s*(?:if|for|while|until|case)\b",
+        closing=r"\}|^\)|(?:^|;)\s*(?:fi|done|esac)\b",
         spare="spare_() { :",
         nothing=":",
     ),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import functools
+import os
 import re
 from importlib.machinery import PathFinder
 
@@ -74,11 +75,14 @@ class SuiteJudge(Judge):
         return official if holds else strict
 
     @functools.cached_property
-    def _tree(self) -> ast.Module:
-        try:
-            return ast.parse(str(self.tests.payload["source"]))
-        except compiling.ERRORS as error:
-            raise BadTestsError(f"its tests do not compile ({error}). Mend them") from None
+    def _fixtures(self) -> str:
+        """A copied conftest.py. It is read from the original, which no sample can have changed."""
+        copies = self.sandbox.config.get("copies", []) * (self.tests.payload["runner"] == "pytest")
+        for path in copies:
+            if os.path.basename(path) == "conftest.py":
+                with open(path, encoding="utf-8-sig", errors="replace") as file:
+                    return file.read()
+        return ""
 
     @functools.cached_property
     def _file(self) -> str:
@@ -90,7 +94,7 @@ class SuiteJudge(Judge):
                 "install '.[pytest]'"
             )
         future, body, cases = [], [], 0
-        for node in self._tree.body:
+        for node in (*_parsed(self._fixtures).body, *_parsed(self.tests.payload["source"]).body):
             text = ast.unparse(node)
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
                 future.append(text)
@@ -111,7 +115,7 @@ class SuiteJudge(Judge):
     @functools.cached_property
     def _plan(self) -> analysis.Plan | None:
         """None if the tests share more with the program than values can carry."""
-        source = self.tests.payload["source"]
+        source = f"{self._fixtures}\n{self.tests.payload['source']}"
         apart = re.sub(
             r"(?m)^\s*(?:from solution import (?:\([^)]*\)|.*)|import solution\b.*)", "", source
         )
@@ -132,3 +136,10 @@ class SuiteJudge(Judge):
         ]
         classes = [name for name in names if name[0].isupper() and name != "Solution"]
         return {"names": names, "classes": classes, "mentioned": [], "timeout": 0}
+
+
+def _parsed(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except compiling.ERRORS as error:
+        raise BadTestsError(f"its tests do not compile ({error}). Mend them") from None

@@ -38,7 +38,12 @@ class _Listener:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
         report = yield
         name = item.nodeid.partition("::")[2]
-        if report.failed:
+        if report.failed and call.excinfo and call.excinfo.typename == "FixtureLookupError":
+            wanted = call.excinfo.value.argname
+            self.outcomes.add(
+                name, LookupError(f"No module named 'conftest' gave the fixture {wanted!r}")
+            )
+        elif report.failed:
             self.outcomes.add(
                 name, call.excinfo.value if call.excinfo else AssertionError(report.longrepr)
             )
