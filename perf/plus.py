@@ -2,7 +2,7 @@
 
 usage: python perf/plus.py humaneval|mbpp SAMPLE_FILE FOLDER
 FOLDER holds HumanEvalPlus.jsonl.gz and MbppPlus.jsonl.gz. evalplus confines nothing, so run this
-under `unshare --net` once it is installed.
+under `unshare --net` once it is installed. Its release gives an input at least 1 s, and so we do too.
 """
 
 import gzip
@@ -32,7 +32,7 @@ with tempfile.TemporaryDirectory() as name:
         theirs = timed(
             [evalplus, f"--dataset={dataset}", f"--samples={run}.jsonl", "--parallel=2"], **how
         )
-        ours = timed([*OURS, f"{run}.jsonl", f"--benchmark={dataset}+"], **how)
+        ours = timed([*OURS, f"{run}.jsonl", f"--benchmark={dataset}+", "--timeout=1"], **how)
     judged = json.loads((folder / "timed_eval_results.json").read_text())["eval"]
     passed = sum(verdicts(folder / "timed.jsonl_results.jsonl"))
 expected = sum(

@@ -15,7 +15,7 @@ _NAME = re.compile(
     r"|\b(?!static|public|private)(?P<called>\w+)\s*(?:<[\w, ]*>)?\("
     r"|^\s*\$?(?P<assigned>\w+)\s*=(?!=)"
 )
-ANNOTATION = r"#\[.*\]|@\w+(?:\s*\([^()]*\))?|^\s*\[.*\]$|template\s*<.*>"
+ANNOTATION = r"#\[.{0,200}\]|@\w+(?:\s*\([^()]*\))?|^\s*\[.*\]$|template\s*<.*>"
 _STATEMENT = re.compile(r"\s*(?:if|for|foreach|while|switch|return|do|try|match|else)\b")
 _GOES_ON = re.compile(r"\s*(?:[{.?:+*|&]|(?:else|catch|finally)\b)")
 _ELSE = re.compile(r"\s*(?:else|catch|finally)\b")

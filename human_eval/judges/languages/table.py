@@ -156,7 +156,7 @@ LANGUAGES = {
         late_run="Exception",
         wrong="Test failed",
         unparsed="Parse error",
-        quoted=r"""<<<['"]?(\w+)['"]?\n[\s\S]*?\n\s*\1\b|"""
+        quoted=r"""<<<['"]?(\w+)['"]?\n[\s\S]{0,2000}?\n[ \t]*\1\b|"""
         r"""(?://|#).*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
         imports=r"<\?php|use\b|declare\(",
     ),
@@ -171,7 +171,7 @@ LANGUAGES = {
         statuses=(("stderr", "syntax error", "SyntaxError"),),
         wrong=r"\A\s*\Z",
         unparsed="syntax error( near|: unexpected end)",
-        quoted=r"""(?<!<)<<-?['"]?([A-Z]+)['"]?[\s\S]*?\n\s*\1\b|"""
+        quoted=r"""(?<!<)<<-?['"]?([A-Z]+)['"]?[\s\S]{0,2000}?\n[ \t]*\1\b|"""
         r"""(?<!\S)#.*|\\.|"(?:\\[\s\S]|[^"\\])*"|'[^']*'""",
         opening=r"\{|\(\) *\($|(?:^|[;&|])\s*(?:if|for|while|until|case)\b",
         closing=r"\}|^\)|(?:^|;)\s*(?:fi|done|esac)\b",
