@@ -2,7 +2,8 @@
 
 usage: python perf/plus.py humaneval|mbpp SAMPLE_FILE FOLDER
 FOLDER holds HumanEvalPlus.jsonl.gz and MbppPlus.jsonl.gz. evalplus confines nothing, so run this
-under `unshare --net` once it is installed. Its release gives an input at least 1 s, and so we do too.
+under `unshare --net` once it is installed.
+Its release gives an input at least 1 s, and so we do too.
 """
 
 import gzip
