@@ -57,9 +57,12 @@ def _is_not_leetcodes(row: Mapping[str, Any]) -> bool:
 def _is_not_multipl_e(row: Mapping[str, Any]) -> bool:
     if _lacks("language", "prompt", "tests")(row):
         return True
+    from ..judges.languages.table import key_of
+
     holds_cases = re.match(r"""\s*(?:\[\s*[{"']|\{\s*["'])""", row["tests"])
-    is_python = row["language"].lower().startswith(("py", "en", "zh"))
-    return "stop_tokens" not in row and bool(holds_cases or is_python)
+    if key_of(row["language"]):
+        return bool(holds_cases)
+    return "stop_tokens" not in row or "test" in row  # or else it is refused, by its language
 
 
 def _lacks(*keys: str) -> Callable[[Mapping[str, Any]], bool]:

@@ -109,7 +109,10 @@ class _Prompt:
             *members, last = list(items_of(last.inside, language)) or [Item("", "")]
             before += members
         self.helpers = [each for each in before if each.kind != "import"]
-        self.name, self.signature = last.name or "(?!)", last.text[: last.mask.find("{") + 1] + "\n"
+        self.name, self.signature = (
+            last.name or "(?!)",
+            last.text[: last.mask.rfind("{") + 1] + "\n",
+        )
 
     def around(self, items: list[Item], depth: int = 0) -> list[Item] | None:
         """`items` with the classes around the function opened. None if that is not there."""

@@ -44,16 +44,20 @@ class Item(NamedTuple):
 
 def items_of(source: str, language: Language) -> Iterator[Item]:
     """Each ends at the end of a line. Braces that are open at the end are closed."""
-    mask, start, depth = masked(source, language), 0, 0
+    mask, start, depth, blocks = masked(source, language), 0, 0, 0
     for line in re.finditer(r".*(?:\n|\Z)", mask):
         code, end = line[0].strip(), line.end()
+        was_inside = depth > 0
         depth += len(re.findall(language.opening, code)) - len(re.findall(language.closing, code))
+        if not (was_inside or depth):  # inside a function, only its braces matter
+            opened, closed = (len(re.findall(each, code)) for each in language.words)
+            blocks += opened - closed
         is_whole = code.endswith((";", "}")) or bool(re.match(rf"#(?!\[)|{language.imports}", code))
         if not language.main and code and code[-1] not in ",=>+-*/|&?:\\":  # it needs no semicolon
             is_whole = is_whole or _GOES_ON.match(mask, end) is None
-        if depth <= 0 and is_whole and not _ELSE.match(mask, end):
+        if max(depth, blocks) <= 0 and is_whole and not _ELSE.match(mask, end):
             yield _item(source[start:end], mask[start:end], language)
-            start, depth = end, 0
+            start, depth, blocks = end, 0, 0
     if mask[start:].strip():
         closing = "\n}" * max(unclosed(mask[start:]), 0)
         yield _item(source[start:] + closing, mask[start:] + closing, language)
@@ -63,9 +67,9 @@ def _item(text: str, mask: str, language: Language) -> Item:
     if re.match(language.imports, mask.strip()):
         start = len(mask) - len(mask.lstrip())
         return Item(text[start:].strip(), mask[start:].strip(), kind="import")
-    head, *body = re.split(
-        r"\{|(?<=\))\s*(?:=>|\($)", re.sub(ANNOTATION, "", mask, flags=re.M), maxsplit=1, flags=re.M
-    )
+    # A parameter's type may have braces.
+    bare = re.sub(r"\([^()]{1,500}\)", "()", re.sub(ANNOTATION, "", mask, flags=re.M))
+    head, *body = re.split(r"\{|(?<=\))\s*(?:=>|\($)", bare, maxsplit=1, flags=re.M)
     if _STATEMENT.match(head) or not (found := _NAME.search(head + "{")):
         return Item(text, mask)
     if found["called"] or found["kind"] in ("function", "fn"):

@@ -31,6 +31,8 @@ class Server:
 
     def serve(self, spec: RunSpec, name: str, files: Mapping[str, bytes]) -> RunResult:
         """A failure to answer stands only if a new process fails too."""
+        if self._child is not None and not os.path.isdir(self._child.zygote.scratch):
+            self.close()  # a cleaner of /tmp has removed its folder
         while True:
             is_new = self._child is None
             try:

@@ -194,3 +194,9 @@ def spans_of(code):
     engine = Engine(Settings.of({"n_workers": 2}), shares_host=True)
     jobs = [engine.answer(PROBLEM, f"{RIGHT}{code} # {n}").job for n in range(2)]
     return [json.loads(f"[{each.result[9:-1]}]") for each in engine.check_many(jobs)]
+
+
+@pytest.mark.parametrize("imports", ["", "import math", "import decimal"])
+def test_a_script_waits_for_its_threads_whichever_zygote_it_has(official, imports):
+    code = "t = __import__('threading').Timer(0.05, lambda: print(input())).start()"
+    assert official.check({"tests": [{"input": "1", "output": "1"}]}, f"{imports}\n{code}").passed

@@ -99,6 +99,11 @@ def words(text):
             'if true; then\n  echo "$(twice 1)"\nfi\n```',
             "declare -A T for i in 1 2 do T[$i]=$((2 * i)) done twice() ( echo ${T[$1]} ) spare_() { :",
         ),
+        (
+            {**JS, "language": "ts", "prompt": "function twice(x: {n: number}): {n: number} {\n"},
+            "```ts\nfunction twice(x: {n: number}): {n: number} {\n  return x\n}\n```",
+            "function twice(x: {n: number}): {n: number} { return x }",
+        ),
     ],
     ids=[
         "a class",
@@ -109,6 +114,7 @@ def words(text):
         "annotations",
         "an expression",
         "a shell",
+        "a type in braces",
     ],
 )
 def test_the_program_in_a_reply(row, reply, program):

@@ -250,6 +250,16 @@ def test_typescript_checks_types_and_reads_no_file_outside(limited):
 
 
 @needs_tools
+def test_clearing_the_cache_in_mid_run_fails_no_sample(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with Evaluator() as evaluator:
+        assert evaluator.check(row_of("cpp"), body("cpp")).passed
+        assert list(tmp_path.glob("cache/human-eval/headers/*/*.gch"))
+        shutil.rmtree("cache")
+        assert evaluator.check(row_of("cpp"), body("cpp")).passed
+
+
+@needs_tools
 def test_a_failed_assertion_in_c_sharp_is_seen_after_much_output(limited):
     noise = "System.Console.Error.Write(new string('x', 99999));"
     assert not limited.check(row_of("cs"), body("cs", "3 * n", noise)).passed

@@ -46,6 +46,8 @@ def run(channel: Channel) -> None:
 def rehearse() -> None:
     from ..python_tests.rehearsal import practise
 
+    if "threading" in sys.modules:  # which would be shut down for good, and then wait for no thread
+        return
     main = sys.modules["__main__"]
     practise(run, lambda code: ("", code), fails_too=False)
     sys.modules["__main__"] = main

@@ -40,8 +40,7 @@ class Runner:
         if not language.build:
             return RunResult(0, fetched=files)
         command, header = self._command(language.build, memory), self._names.get("header")
-        if header and source.startswith(language.header):
-            command += ["-include", header]
+        quicker = ["-include", header] if header and source.startswith(language.header) else []
         limits = Limits(seconds, max(memory, _BUILD_MEMORY), output=_BUILD_OUTPUT, tick=_BUILD_TICK)
         kills = host.oom_kills()
         if language.server:
@@ -49,7 +48,10 @@ class Runner:
                 server = self._spec(command, limits, {language.server: file.read()}, stays=True)
             built = self._sandbox.ask(server, self.file, files)
         else:
-            built = self._run(self._spec(command, limits, files)._replace(fetch=None))
+            built = self._run(self._spec(command + quicker, limits, files)._replace(fetch=None))
+            if quicker and os.fsencode(f"fatal error: {header}") in built.stderr[:1000]:
+                # The cache was cleared, which is no fault of the sample's.
+                built = self._run(self._spec(command, limits, files)._replace(fetch=None))
         if built.exit_code and not built.exceeded and host.oom_kills() > kills:
             raise ShortageError("the host ran out of memory during a build. Lower `n_workers`")
         return built

@@ -48,6 +48,7 @@ class Language(NamedTuple):
     quoted: str = r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
     opening: str = r"[{(\[]"
     closing: str = r"[})\]]"
+    words: tuple[str, str] = "(?!)", "(?!)"  # that open and close a block
     imports: str = "(?!)"
     main: str = ""  # the function that the tests are in, if they are not at the top level
     spare: str = ""  # opens a function, for the brace that the tests begin with
@@ -173,8 +174,9 @@ LANGUAGES = {
         unparsed="syntax error( near|: unexpected end)",
         quoted=r"""(?<!<)<<-?['"]?([A-Z]+)['"]?[\s\S]{0,2000}?\n[ \t]*\1\b|"""
         r"""(?<!\S)#.*|\\.|"(?:\\[\s\S]|[^"\\])*"|'[^']*'""",
-        opening=r"\{|\(\) *\($|(?:^|[;&|])\s*(?:if|for|while|until|case)\b",
-        closing=r"\}|^\)|(?:^|;)\s*(?:fi|done|esac)\b",
+        opening=r"\{|\(\) *\($",
+        closing=r"\}|^\)",
+        words=(r"(?:^|[;&|(])\s*(?:if|for|while|until|case)\b", r"(?:^|;)\s*(?:fi|done|esac)\b"),
         spare="spare_() { :",
         nothing=":",
     ),

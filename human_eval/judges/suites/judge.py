@@ -39,7 +39,8 @@ class SuiteJudge(Judge):
                 RunSpec(program, [(f"{job.code}\n{tests}", job.strict)], limits, OPEN)
             )
             return self.outcome(job, run, report_of(run))
-        given = job.code, self._file + _CANARIES[runner] * job.strict
+        file = self._file(True) if job.mode == "explain" else self._plain_file
+        given = job.code, file + _CANARIES[runner] * job.strict
         files = {SOLUTION: job.code.encode("utf-8", "backslashreplace")}
         spec = RunSpec(self._program("inside", "run"), [given], limits, OPEN, files=files)
         run = self.sandbox.run(spec)
@@ -64,7 +65,7 @@ class SuiteJudge(Judge):
             program=Program("human_eval.judges.strict.program", preload=tests.preload),
             input=[("", job.code)],
             limits=first.limits._replace(seconds=_STRICT_SLOWDOWN * job.timeout),
-            peer=Peer(tests, [(self._file, {**(self._plan or {}), "timeout": job.timeout})]),
+            peer=Peer(tests, [(self._plain_file, {**(self._plan or {}), "timeout": job.timeout})]),
         )
         run = self.sandbox.run(spec)
         if isinstance(run.report, str):  # the tests did something that cannot cross between the two
@@ -85,30 +86,34 @@ class SuiteJudge(Judge):
         return ""
 
     @functools.cached_property
-    def _file(self) -> str:
-        """The tests, after a star import of the program, with each top-level assertion a case."""
+    def _plain_file(self) -> str:
+        return self._file(False)
+
+    def _file(self, shows_values: bool) -> str:
+        """The tests, after a star import of the program, with each top-level assertion a case.
+
+        pytest shows an assertion's values by rewriting it, which costs more than most tests do.
+        """
         is_pytest = self.tests.payload["runner"] == "pytest"
         if is_pytest and not PathFinder.find_spec("pytest", self.sandbox.config["import_path"]):
             raise BadTestsError(
                 "its tests need pytest where the samples run. In the human-eval checkout, run: pip "
                 "install '.[pytest]'"
             )
-        future, body, cases = [], [], 0
+        future, body, cases = [] if shows_values else ['"PYTEST_DONT_REWRITE"'], [], 0
         for node in (*_parsed(self._fixtures).body, *_parsed(self.tests.payload["source"]).body):
-            text = ast.unparse(node)
+            asserts = [each for each in ast.walk(node) if isinstance(each, ast.Assert)]
+            is_case = bool(asserts) and not isinstance(node, _DEFINITIONS)
+            for each in asserts if is_case or not (shows_values and is_pytest) else ():
+                each.msg = each.msg or ast.Constant(ast.unparse(each)[:200])
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-                future.append(text)
-            elif not isinstance(node, _DEFINITIONS) and any(
-                isinstance(x, ast.Assert) for x in ast.walk(node)
-            ):
-                for each in ast.walk(node):
-                    if isinstance(each, ast.Assert) and each.msg is None:
-                        each.msg = ast.Constant(ast.unparse(each)[:200])
+                future.append(ast.unparse(node))
+            elif is_case:
                 case = ast.parse(f"with {CASE}('line {node.lineno}'): pass").body[0]
                 vars(case)["body"], cases = [node], cases + 1
                 body.append(ast.unparse(case))
             else:
-                body.append(text)
+                body.append(ast.unparse(node))
         last = [f"with {CASE}('script'): pass"] * (not cases and not is_pytest)
         return "\n".join([*future, "from solution import *", *body, *last, ""])
 
