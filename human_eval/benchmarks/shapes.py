@@ -45,6 +45,13 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else ""
 
 
+def other_language(key: str, name: str) -> str:
+    return (
+        f"its {key!r} is {name[:30]!r}, and a row of this shape is run as Python. Another language "
+        "needs the keys 'language', 'prompt' and 'tests' (docs/languages.md)"
+    )
+
+
 def ignored_column(row: Mapping[str, Any], used: str, program: str) -> str | None:
     """Why a column outside `used` would change the verdicts, if `program` is all that runs."""
     for key, value in row.items():
@@ -54,7 +61,7 @@ def ignored_column(row: Mapping[str, Any], used: str, program: str) -> str | Non
         if re.fullmatch("(programming_)?lang(uage)?", name) and not re.match(
             "py|en|zh|english", text.lower()
         ):
-            return f"its {key!r} is {text[:30]!r}, and a row of this shape is run as Python"
+            return other_language(key, text)
         if name in ("suffix", "postfix", "right_context"):
             return f"its {key!r} would not follow the completion. Put it at the start of the test"
         if _NOT_FOR_SCORING.search(name):

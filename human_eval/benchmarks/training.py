@@ -14,8 +14,10 @@ from ..errors import InputError
 from ..judges import compiling
 from ..judges.contests.cases import Pairs
 from ..judges.job import Extractor, Tests
+from ..judges.languages.table import key_of
 from .leetcode import LeetCodeTask
 from .mbpp import MbppTask
+from .shapes import other_language
 from .suites import SuiteTask
 from .task import Task, digest, with_a_choice_of
 
@@ -69,6 +71,8 @@ class CasesTask(Task):
     @classmethod
     def of_set(cls, row: Mapping[str, Any], name: str | None) -> Task:
         """The same columns may also hold assertions, or a script that checks."""
+        if key_of(str(row.get("language"))):
+            raise InputError(other_language("language", row["language"]))
         key = next((key for key in (*_CODE_CONTESTS, *_TESTS) if row.get(key) is not None), "tests")
         tests = parsed(parsed(row.get(key)))
         common = {"task_id": row.get("task_id", ""), "question": _statement(row)}

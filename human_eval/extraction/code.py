@@ -58,10 +58,18 @@ def extract_script(reply: str, function: str | None) -> Extracted:
         fenced = [block for block in found if block.tag in replies.PYTHON_TAGS]
         sources = [textwrap.dedent(block.text) for block in (fenced or found)[-_MAX_BLOCKS:]]
         wanted = rf"def\s+{re.escape(function)}\b" if function else r"input|stdin|open\(0|os\.read"
-        ranked = sorted(sources, key=lambda s: (bool(re.search(wanted, s)), bool(compiles(s))))
+        ranked = sorted(sources, key=lambda source: _rank(source, wanted, not function))
         if ranked and (fenced or compiles(ranked[-1])):
             return Extracted(ranked[-1], (*steps, *["fence"] * bool(fenced)))
     return Extracted(reply)
+
+
+def _rank(source: str, wanted: str, must_print: bool) -> tuple[bool, bool, bool]:
+    """A block that only quotes a line of the program, or shows its input, is not the program."""
+    code = re.sub(r"(?m)^\s*#.*", "", source)
+    is_wanted = bool(re.search(wanted, code))
+    prints = not must_print or bool(re.search("print|write|stdout", code))
+    return is_wanted and prints, is_wanted, bool(compiles(source))
 
 
 def _with_inner_imports(code: str, prompt: str, names: list[str]) -> str:

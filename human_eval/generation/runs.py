@@ -149,7 +149,7 @@ def _prepared(
             if generation.mode == "completion":
                 judged.try_extraction()
             scores = judged.scores([*DEFAULT_K, *ks])
-            summary = folder.write(judged, scores, backend.host)
+            summary = folder.write(judged, scores, backend.host, misbehaving)
             verdicts.close(remove=True)
             stack.close()
             sampler.note_filtered("the score is that of the rest")

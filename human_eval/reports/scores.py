@@ -65,7 +65,9 @@ def report(run: Run, ks: Iterable[int] | None = None) -> Document:
             for k, each in (estimates(base, scores) if base else {}).items()
         },
         "faulty_tasks": {
-            key: fault for key, fault in _known_faults(run).items() if key in run.tasks
+            key: fault
+            for key, fault in {**run.summary.get("misbehaving", {}), **_known_faults(run)}.items()
+            if key in run.tasks
         },
         "failures": {kind: kinds[kind] for kind in LABELS if kinds[kind]},
         "exceptions": dict(errors.most_common()),

@@ -130,6 +130,8 @@ def _footnotes(column: str, runs: list[Run], names: dict[Run, str]) -> Iterator[
         len(runs[0].tasks) < _SIZES.get(column, 0)
     ):
         yield f"These scores are on a subset of {len(runs[0].tasks)} of its tasks."
+    if broken := sorted({key for run in runs for key in run.summary.get("misbehaving", ())}):
+        yield f"The tests of {first_few(broken)} misbehave, which may skew these scores."
     folders = [run for run in runs if run.manifest]
     generated = [run for run in folders if run.manifest["generation"]]
     differing = {

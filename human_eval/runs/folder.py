@@ -179,7 +179,11 @@ class RunFolder:
         task_folders.remove(self.path / "problems")
 
     def write(
-        self, judged: Iterable[tuple[Sample, Verdict]], scores: dict[str, float], host: Host
+        self,
+        judged: Iterable[tuple[Sample, Verdict]],
+        scores: dict[str, float],
+        host: Host,
+        misbehaving: dict[str, str],
     ) -> Document:
         """Write the finished run, the summary last, and return the summary."""
         one_each = set(self._counts.values()) == {1}
@@ -233,6 +237,7 @@ class RunFolder:
             **native.summary(),
             **({"tokens": dict(tokens)} if any(tokens.values()) else {}),
             **({"filtered": self._manifest["filtered"]} if "filtered" in self._manifest else {}),
+            **({"misbehaving": misbehaving} if misbehaving else {}),
             **({"dropped": dropped} if dropped else {}),
             "settings": {**self._manifest["settings"], **(generation or {})},
             "harness": __version__,

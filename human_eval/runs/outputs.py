@@ -83,7 +83,13 @@ class Outputs:
                 labels.set_aside(self._results, self._benchmark)
         labels.attach(self._results, self._benchmark)
 
-    def finish(self, judged: JudgedSamples, scores: dict[str, float], host: Host) -> None:
+    def finish(
+        self,
+        judged: JudgedSamples,
+        scores: dict[str, float],
+        host: Host,
+        misbehaving: dict[str, str],
+    ) -> None:
         if self._folder is not None:
-            self._folder.write(judged, scores, host)
+            self._folder.write(judged, scores, host, misbehaving)
         self.journal.close(remove=True)

@@ -8,7 +8,7 @@ from helpers import PROBLEM, RIGHT, SUM_FUNCTIONAL, SUM_STDIN, cli, fenced, read
 from hypothesis import given
 from hypothesis import strategies as st
 
-from human_eval import CodeReward, InputError
+from human_eval import CodeReward, InputError, extract_code
 from human_eval.benchmarks import task_of
 from human_eval.integrations.verl import compute_score
 
@@ -200,3 +200,15 @@ def spans_of(code):
 def test_a_script_waits_for_its_threads_whichever_zygote_it_has(official, imports):
     code = "t = __import__('threading').Timer(0.05, lambda: print(input())).start()"
     assert official.check({"tests": [{"input": "1", "output": "1"}]}, f"{imports}\n{code}").passed
+
+
+@pytest.mark.parametrize("quoted", ["n = input()", "# input: 1\n# print: 1", "print(n)"])
+def test_a_line_that_is_quoted_after_the_program_is_not_the_program(quoted):
+    reply = f"```python\nn = input()\nprint(n)\n```\nNote:\n```python\n{quoted}\n```"
+    row = {"tests": [{"input": "1", "output": "1"}]}
+    assert extract_code(reply, row).strip() == "n = input()\nprint(n)"
+
+
+def test_a_contest_row_in_another_language_is_refused(official):
+    with pytest.raises(InputError, match="docs/languages.md"):
+        official.check({"language": "cpp", "tests": [{"input": "1", "output": "1"}]}, "")

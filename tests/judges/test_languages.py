@@ -260,6 +260,13 @@ def test_clearing_the_cache_in_mid_run_fails_no_sample(monkeypatch, tmp_path):
 
 
 @needs_tools
+def test_tests_in_php_may_use_assert(limited):
+    row = row_of("php", tests="assert(twice(4) === 8);")
+    kinds = [limited.check(row, body("php", value)).kind for value in ("2 * n", "n")]
+    assert kinds == ["passed", "wrong_answer"]
+
+
+@needs_tools
 def test_a_failed_assertion_in_c_sharp_is_seen_after_much_output(limited):
     noise = "System.Console.Error.Write(new string('x', 99999));"
     assert not limited.check(row_of("cs"), body("cs", "3 * n", noise)).passed
@@ -370,6 +377,13 @@ class TestWithBash:
         assert strict.check(
             row_of("sh", tests="}\n[[ $(twice 2) = 4 ]] || exit 1\nexit 0"), body("sh")
         ).passed
+
+    def test_reports_repeat_that_a_task_misbehaves(self):
+        write_rows("p", [row_of("sh", tests="}\ntwice 1")])
+        write_rows("s", [{"task_id": "twice", "completion": body("sh")}])
+        self.verdicts("s", "--out_dir=run")
+        assert "pass any answer" in cli("report", "run").stdout
+        assert "The tests of twice misbehave" in cli("table", "run").stdout
 
     def test_a_flood_of_output_is_a_time_out_as_in_multipl_e(self, official):
         def kind(size):

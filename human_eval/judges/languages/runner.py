@@ -31,6 +31,9 @@ class Runner:
         self.language, self._sandbox = LANGUAGES[job.tests.language], sandbox
         self._tools, self.file = cast(Toolchain, job.tools), f"{stem}.{job.tests.language}"
         self._names = {**self._tools["names"], "stem": stem, "file": self.file}
+        self._names["asserts"] = (
+            "1" if "assert" in job.tests.payload.get("source", "assert") else "-1"
+        )
 
     def build(
         self, source: str, files: Mapping[str, bytes], seconds: float, memory: int

@@ -18,7 +18,10 @@ class Tool(NamedTuple):
 
 
 class Language(NamedTuple):
-    """A command may also hold {file}, its {stem}, and the {memory} limit in MiB."""
+    """A command may also hold {file}, its {stem}, and the {memory} limit in MiB.
+
+    {asserts} is -1 for tests that never assert, and else 1. MultiPL-E's PHP ignores `assert`.
+    """
 
     title: str
     tags: str  # its names in a fence or a row. The first is the one that Pygments knows
@@ -149,13 +152,13 @@ LANGUAGES = {
             ),
         ),
         "apt-get install php-cli",
-        "{php} {file}",
+        "{php} -d zend.assertions={asserts} -d assert.exception=1 {file}",
         "<?php if (strlen('ab') !== %s) { throw new Exception('Test failed!'); }",
         "echo '%s' . '%s' . PHP_EOL;",
         reads="/etc/php* /etc/ssl/openssl.cnf",
         statuses=(("stdout", "PHP Parse error", "SyntaxError"),),
         late_run="Exception",
-        wrong="Test failed",
+        wrong="Test failed|AssertionError",
         unparsed="Parse error",
         quoted=r"""<<<['"]?(\w+)['"]?\n[\s\S]{0,2000}?\n[ \t]*\1\b|"""
         r"""(?://|#).*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""",
