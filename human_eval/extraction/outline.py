@@ -68,7 +68,7 @@ def _item(text: str, mask: str, language: Language) -> Item:
         start = len(mask) - len(mask.lstrip())
         return Item(text[start:].strip(), mask[start:].strip(), kind="import")
     # A parameter's type may have braces.
-    bare = re.sub(r"\([^()]{1,500}\)", "()", re.sub(ANNOTATION, "", mask, flags=re.M))
+    bare = re.sub(r"(?<!\) )\([^()]{1,500}\)", "()", re.sub(ANNOTATION, "", mask, flags=re.M))
     head, *body = re.split(r"\{|(?<=\))\s*(?:=>|\($)", bare, maxsplit=1, flags=re.M)
     if _STATEMENT.match(head) or not (found := _NAME.search(head + "{")):
         return Item(text, mask)

@@ -16,7 +16,7 @@ WITHOUT_LANDLOCK = """
 import os, sys
 from human_eval.sandbox.inside import kernel, seccomp as s
 kernel.prctl(38, *map(kernel.word, (1, 0, 0, 0)))
-s.Filter(s._op(s._LOAD, 0) + s._any_of((444, 445, 446), s._ABSENT, s._ALLOW)).install(0)
+s.Filter(s._op(s._LOAD, 0) + s._any_of((444, 445, 446), s._ABSENT, s._ALLOW)).install()
 os.execv(sys.executable, [sys.executable, "tests/hosts/probes.py", "doctor"])
 """
 
