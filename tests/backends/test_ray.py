@@ -12,22 +12,27 @@ from human_eval.evaluation import evaluate_functional_correctness
 pytestmark = pytest.mark.ray
 
 
-def test_a_node_killed_in_mid_run_changes_nothing_in_the_results(cluster, problems, caplog):
-    nap = "import time; time.sleep(0.05)"
-    samples = write_samples(*(f"{each}{nap} # {n}" for n in range(200) for each in (RIGHT, WRONG)))
-    evaluate_functional_correctness(samples, problem_file=problems, output="local", n_workers=8)
-    settings = {"backend": "ray", "ray_address": cluster.address, "output": "ray"}
+def test_a_node_killed_in_mid_run_changes_nothing_in_the_results(
+    cluster, problems, caplog, tmp_path
+):
+    """The later samples wait at a gate, and are more than one node may hold."""
+    gate, journal = tmp_path / "gate", Path("ray.journal")
+    gate.mkdir()
+    wait = f"import os, time\nwhile n > 30 and not os.path.exists('{gate}/open'): time.sleep(0.01)"
+    samples = write_samples(*(f"{x}n = {n}\n{wait}" for n in range(200) for x in (RIGHT, WRONG)))
+    how = {"problem_file": problems, "allow_read": gate, "timeout": 300}
+    on_ray = {"backend": "ray", "ray_address": cluster.address, "output": "ray"}
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(
-            evaluate_functional_correctness, samples, problem_file=problems, **settings
-        )
-        wait_until(
-            lambda: Path("ray.journal").exists() and Path("ray.journal").stat().st_size > 3000
-        )
-        cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+        run = pool.submit(evaluate_functional_correctness, samples, **how, **on_ray)
+        try:
+            wait_until(lambda: journal.exists() and journal.read_bytes().count(b"\n") > 1)
+            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+            wait_until(lambda: "was lost" in caplog.text, 200)
+        finally:
+            (gate / "open").touch()
         run.result(300)
     cluster.grow()
-    assert "was lost" in caplog.text
+    evaluate_functional_correctness(samples, **how, output="local")
     assert Path("ray").read_bytes() == Path("local").read_bytes()
 
 

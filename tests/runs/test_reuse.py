@@ -96,13 +96,13 @@ def test_a_task_has_one_automatic_limit_for_all_workers_and_after_resuming(inter
     problems = write_rows("p", [{**PROBLEM, "canonical_solution": first(counting(tmp_path, "s"))}])
     how = {"problem_file": problems, "timeout": "auto", "isolation": "guard", "n_workers": 4}
     for start in (0, 100):
-        samples = write_samples(*(f"{RIGHT}#{start + n}" for n in range(100)), tasks=1)
+        samples = write_samples(*(f"{RIGHT}n = {start + n}" for n in range(100)), tasks=1)
         evaluate_functional_correctness(samples, **how)
     assert Path("runs").read_text() == "s" * 3  # timed once, and a control in each run
 
 
 def test_verify_runs_duplicates_once(problems, tmp_path):
-    different = (f"{WRONG}#{n}" for n in range(1100))
+    different = (f"{WRONG}n = {n}" for n in range(1100))
     samples = write_samples(
         first(counting(tmp_path, "x")), *different, first(counting(tmp_path, "x")), tasks=1
     )
