@@ -28,7 +28,10 @@ else:
 if arguments.no_loops:
     rows = [row for row in rows if row.get("expected") != "timed out"]
 
-reference = peer("human-eval==1.0.3") / "evaluate_functional_correctness"
+# Both sides run in the reference's environment, so that samples can import the same packages.
+environment_bin = peer("human-eval==1.0.3")
+reference = environment_bin / "evaluate_functional_correctness"
+ours = [environment_bin / "python", *OURS[1:]]
 with tempfile.TemporaryDirectory() as folder:
     file = Path(folder, "samples.jsonl")
     results = f"{file}_results.jsonl"
@@ -43,7 +46,7 @@ with tempfile.TemporaryDirectory() as folder:
     def time_ours(expected):
         for label, (flags, checkout) in variants.items():
             environment = {**os.environ, "PYTHONPATH": str(checkout)}
-            times[label].append(timed([*OURS, file, *flags], cwd=folder, env=environment))
+            times[label].append(timed([*ours, file, *flags], cwd=folder, env=environment))
             if expected:
                 differ[label] = max(differ[label], disagreements(verdicts(results), expected))
 
