@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -35,12 +36,15 @@ def entry_point(
 
 
 def main() -> None:
+    gc.disable()  # until all is loaded
     from .backends.worker_process import started_early
 
     with started_early():
         from .cli import evaluate
         from .cli.parsing import execute
 
+        gc.freeze()
+        gc.enable()
         status = execute(evaluate.COMMAND, "evaluate_functional_correctness", sys.argv[1:])
     if status:
         sys.exit(status)

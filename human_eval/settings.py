@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import datetime
-import difflib
 import math
 import numbers
 import os
@@ -127,6 +126,8 @@ def group_of(group: type[T], given: Keywords) -> T:
 def check_names(given: Iterable[str], known: list[str], prefix: str = "") -> None:
     for name in given:
         if name not in known:
+            import difflib
+
             close = difflib.get_close_matches(name, known, 1)
             hint = f"Did you mean `{close[0]}`?" if close else "docs/commands.md lists them."
             raise UsageError(f"there is no setting {prefix}{name}. {hint}")

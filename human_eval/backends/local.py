@@ -167,11 +167,12 @@ class LocalBackend(Backend):
                     self.queue.finish(pending, result)
             self.queue.put_back(batch[kept:])
             batch[:] = batch[done:kept]
-            if still_running:
+            if still_running and is_quick:
                 is_quick = False
-                if not batch[0].job.tests.language:  # another worker would only warm its compiler
-                    on_slow()
                 batch[0].future.add_done_callback(stop_if_cancelled)
+            elif still_running and not batch[0].job.tests.language:
+                # Only now, since a new worker is costly, and would first warm any compiler.
+                on_slow()
         return is_quick
 
     def interrupt(self) -> None:

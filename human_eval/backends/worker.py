@@ -2,28 +2,34 @@
 
 The caller sends a `SandboxConfig` and gets a `Host`. From then on it sends batches, and each answer
 is `(results, still_running)`. When a batch is slow, the worker answers with what it has, finishes
-the job in hand, and leaves the rest for the caller to give to others. When standard input closes,
-it kills what it started, removes its folder and exits.
+the job in hand, and leaves the rest for the caller to give to others. Until that job ends, it says
+now and then that it is still running. When standard input closes, it kills what it started, removes
+its folder and exits.
 """
 
+import functools
 import os
 import signal
 import sys
 import warnings
+from itertools import chain
 from math import inf
 from time import monotonic, sleep
+from typing import cast
 
 from ..extraction import extract
 from ..judges import JUDGES
-from ..judges.job import BadTestsError, Job, Outcome, UnsupportedTestsError
+from ..judges.job import BadTestsError, Details, Job, Outcome, UnsupportedTestsError
 from ..judges.judge import Judge
 from ..sandbox import scratch, wire
 from ..sandbox.spec import CrowdedError, Sandbox, SandboxConfig, SandboxError, ShortageError
 from ..tables import resolve
 from .protocol import Failure, Host, JobDecoder, Result, encode_result
 
-_SLOW = 0.15  # seconds, after which a batch begins no further job
-_PATIENCE = 0.25  # and more seconds before the job in hand is slow enough to let other workers in
+_GROUP = 16
+_SLOW = 0.25  # seconds, after which a batch begins no further job
+_PATIENCE = 0.15  # and more seconds before it gives back those that are left
+_REMINDER = 0.8  # seconds between two answers while one job runs
 _WAITS = 0.02, 0.05, 0.1, 0.2, 0.4, 0.8  # for other samples to give back what the host is short of
 
 
@@ -34,7 +40,7 @@ class Worker:
         self.sandbox: Sandbox = resolve("sandbox", kind)(config, self._answer_if_slow, stop_fd=0)
         self._judges: dict[str, Judge] = {}
         self._finished: list[object] = []
-        self._slow_at = inf
+        self._slow_at = self._answer_at = inf
 
     def describe(self) -> Host:
         host = Host(python="{}.{}.{}".format(*sys.version_info))
@@ -43,19 +49,18 @@ class Worker:
         return host
 
     def check(self, job: Job) -> Result:
-        if job.extractor is None:
-            return self._judge(job)
-        code, steps = extract(job.code, job.extractor)
-        if isinstance(result := self._judge(job._replace(code=code, extractor=None)), Failure):
+        return self._check(*_prepared(job))
+
+    def _check(self, job: Job, extraction: Details) -> Result:
+        if isinstance(result := self._judge(job), Failure) or not extraction:
             return result
-        found = {"extracted_code": code, "extraction_steps": list(steps)}
-        return result._replace(details={**result.details, **found})
+        return result._replace(details={**result.details, **extraction})
 
     def _judge(self, job: Job) -> Result:
         tests, self.sandbox.is_alone = job.tests, job.alone
         try:
             if tests.key not in self._judges:
-                self._judges[tests.key] = resolve("judges", JUDGES[tests.kind])(tests, self.sandbox)
+                self._judges[tests.key] = _judge_class(tests.kind)(tests, self.sandbox)
             return self._steady_outcome(self._judges[tests.key], job)
         except BadTestsError as error:
             return Failure(str(error), is_bad_input=True)
@@ -87,23 +92,42 @@ class Worker:
         while True:
             jobs = decoder.decode(wire.receive(0))
             self._slow_at = monotonic() + _SLOW
+            self._answer_at = self._slow_at + _PATIENCE
             if len(jobs) > 1:
                 self.sandbox.pin_to_core(True)
-            for job in jobs:
-                result = encode_result(self.check(job))
+            # Each fork empties the processor's caches, so several jobs are prepared in a row.
+            groups = (jobs[at : at + _GROUP] for at in range(0, len(jobs), _GROUP))
+            for job in chain.from_iterable(list(map(_prepared, group)) for group in groups):
+                result = encode_result(self._check(*job))
                 self._finished.append(result)
-                if monotonic() > self._slow_at or self._slow_at == inf:
+                if monotonic() > self._slow_at:
                     break
             self._answer(still_running=False)
 
     def _answer_if_slow(self) -> None:
-        if monotonic() > self._slow_at + _PATIENCE:
+        if monotonic() > self._answer_at:
             self._answer(still_running=True)
 
     def _answer(self, still_running: bool) -> None:
         self.sandbox.pin_to_core(False)
         _send((self._finished, still_running))
-        self._finished, self._slow_at = [], inf
+        self._finished, self._answer_at = [], monotonic() + _REMINDER
+
+
+@functools.cache
+def _judge_class(kind: str) -> type[Judge]:
+    return cast("type[Judge]", resolve("judges", JUDGES[kind]))
+
+
+def _prepared(job: Job) -> tuple[Job, Details]:
+    """The job with a program in place of a reply, and the details of that extraction."""
+    extraction = {}
+    if job.extractor is not None:
+        code, steps = extract(job.code, job.extractor)
+        job = job._replace(code=code, extractor=None)
+        extraction = {"extracted_code": code, "extraction_steps": list(steps)}
+    _judge_class(job.tests.kind).prepare(job)
+    return job, extraction
 
 
 def _send(value: object) -> None:
@@ -125,6 +149,10 @@ def main() -> None:
 
         for fd in (0, 1):
             msvcrt.setmode(fd, os.O_BINARY)
+    if hasattr(os, "fork"):
+        from ..sandbox import children
+
+        children.start_early()
     try:
         config: SandboxConfig = wire.receive(0)
     except EOFError:

@@ -268,12 +268,12 @@ class SampleFile:
         return sum(self.counts.values())
 
     def __iter__(self) -> Iterator[Sample]:
-        tasks, counts = self.benchmark.tasks, self.counts
+        tasks, counts, new = self.benchmark.tasks, self.counts, tuple.__new__
         self._spool.seek(0)
         for size in self._sizes:
             for key, row, code, is_reply in marshal.loads(self._spool.read(size)):
                 if key in counts:
-                    yield Sample(tasks[key], row, code, is_reply)
+                    yield new(Sample, (tasks[key], row, code, is_reply))
 
     def close(self) -> None:
         self._spool.close()

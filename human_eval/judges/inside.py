@@ -18,14 +18,17 @@ if TYPE_CHECKING:
 
 TOO_LARGE_A_VALUE = f"failed: value limit of {limits.REPORT_BYTES >> 20} MiB exceeded"
 # The two commonest reports are encoded before the fork.
-_USUAL: tuple[Report, ...]
-_USUAL = ("passed", "passed", {}), ("failed: ", "wrong_answer", {"error": "AssertionError"})
-_ENCODED = [message("report", report) for report in _USUAL]
+PASSED: Report = "passed", "passed", {}
+_FAILED: Report = "failed: ", "wrong_answer", {"error": "AssertionError"}
+_PASSED_MESSAGE, _FAILED_MESSAGE = (message("report", report) for report in (PASSED, _FAILED))
 
 
 def finish(channel: Channel, result: str, kind: Kind, details: Details) -> None:
-    report = result, kind, details
-    channel.finish(report, _ENCODED[_USUAL.index(report)] if report in _USUAL else None)
+    if kind == "passed" and not details:
+        channel.finish(PASSED, _PASSED_MESSAGE)
+    else:
+        report = result, kind, details
+        channel.finish(report, _FAILED_MESSAGE if report == _FAILED else None)
 
 
 def load(program: CodeType | str, file: str = "<string>") -> CodeType:
@@ -63,7 +66,9 @@ def lines_in(error: BaseException | None, file: str = "<string>") -> list[int]:
 
 
 def failure(error: BaseException) -> Report:
-    alarm.disarm()
+    alarm.armed = False
+    if type(error) is AssertionError and not error.args:
+        return "failed: ", "wrong_answer", {"error": "AssertionError"}
     if isinstance(error, TimeoutException):
         return "timed out", "timeout", {}
     kind: Kind = "exception"

@@ -37,6 +37,10 @@ class Judge:
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         self.tests, self.sandbox = tests, sandbox
 
+    @staticmethod
+    def prepare(job: Job) -> None:
+        """Do ahead what makes `check` of this job quicker. It affects speed only."""
+
     def check(self, job: Job) -> Outcome:
         """Raises BadTestsError, UnsupportedTestsError or SandboxError if there is no verdict."""
         raise NotImplementedError

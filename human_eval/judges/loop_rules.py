@@ -94,7 +94,7 @@ class Usage:
             self.names.add(node.id)
             if not isinstance(node.ctx, ast.Load):
                 self._assigned.add(node.id)
-        elif (step := _counter_step(node)) is not None:
+        elif (step := counter_step(node)) is not None:
             self._added_to.add(step[0])
             self._visit(step[1])
         elif isinstance(node, ast.Call):
@@ -132,7 +132,7 @@ class Usage:
             consumes = function.attr == "join"
         elif not isinstance(function, ast.Name):
             raise NoProof
-        elif function.id == "len" and single and _is_call_of("set", arguments[0]):
+        elif function.id == "len" and single and is_call_of("set", arguments[0]):
             self.builtins |= {"len", "set"}
             arguments, consumes = arguments[0].args, True  # type: ignore[attr-defined]
         else:
@@ -152,7 +152,7 @@ class Usage:
             self._visit(value)
 
 
-def _is_call_of(name: str, node: Any) -> bool:
+def is_call_of(name: str, node: Any) -> bool:
     return (
         isinstance(node, ast.Call)
         and isinstance(node.func, ast.Name)
@@ -161,7 +161,7 @@ def _is_call_of(name: str, node: Any) -> bool:
     )
 
 
-def _counter_step(node: Any) -> tuple[str, Any] | None:
+def counter_step(node: Any) -> tuple[str, Any] | None:
     """The name and amount in `name += amount` or `name = name + amount`, with minus too, or in
     `name.append(amount)`."""
     if isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):

@@ -3,7 +3,8 @@
 A loop that `loop_rules` allows is a function of the values of the names that it uses. If all of
 them are plain data, and it comes back to the same instruction with the same values without having
 left the loop, it will go round that way for ever. A number or a list that it only adds to cannot
-change its course, so only its type counts. In any doubt nothing is reported.
+change its course, so only its type counts. The same goes for a counter that has passed all its
+`loop_bounds`. In any doubt nothing is reported.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from _thread import _count
 from time import process_time
 
 from ..sandbox import REAL_BUILTINS
+from .loop_bounds import Bounds
 from .loop_rules import MATH, PURE, NoProof, Usage, checkable_lines, walk
 
 __builtins__ = REAL_BUILTINS
@@ -90,7 +92,9 @@ def watch(source: str, code: CodeType, frame: FrameType, proved: Callable[[int],
     def on_call(frame: FrameType, event: str, arg: object) -> _Tracer | None:
         if id(frame.f_code) in program.code_ids:
             return _Tracer(on_event)
-        stop(frame)  # nothing can be proved of other code
+        # Nothing can be proved of other code. A frame that ends drops its tracer, which is ours.
+        if frame.f_code is not _Tracer.__del__.__code__:
+            stop(frame)
         return None
 
     for each in stack:
@@ -174,6 +178,7 @@ class _Loop:
         self._program = program
         self._usage = Usage([node.test, *node.body], [])
         self._checkable = checkable_lines(node)
+        self._bounds, self._passed = Bounds(node), set[str]()
         self._seen: set[tuple[object, ...]] = set()
         # Such as `while True: pass`, which on one line may give a tracer no event.
         parts = node.test, *(getattr(each, "value", each) for each in node.body)
@@ -188,14 +193,24 @@ class _Loop:
     def has_repeated(self, frame: FrameType) -> bool:
         if not self.first <= (frame.f_lineno or 0) <= self._last:
             raise NoProof
+        value = _lookup(frame.f_locals, frame.f_globals, frame.f_builtins)
+        if (passed := self._bounds.passed(value)) != self._passed:
+            self._passed = passed
+            self._seen.clear()
         if frame.f_lineno not in self._checkable:
             return False
         state = _State(self._program)
-        state.add_scope(self._usage, frame.f_locals, frame.f_globals, frame.f_builtins, True)
+        state.add_scope(self._usage, frame.f_locals, value, self._usage.counters | passed)
         key = frame.f_lasti, *state.finish()
         repeated = key in self._seen
         self._seen.add(key)
         return repeated
+
+
+def _lookup(own: Mapping[str, Any], outer: Any, builtins: Any) -> Callable[[str], Any]:
+    if type(outer) is not dict or type(builtins) is not dict:
+        raise NoProof
+    return lambda name: own[name] if name in own else outer.get(name, builtins.get(name, _UNBOUND))
 
 
 class _State:
@@ -210,24 +225,14 @@ class _State:
         self._math: Any = None
 
     def add_scope(
-        self, usage: Usage, own: Mapping[str, Any], outer: Any, builtins: Any, is_loop: bool
+        self, usage: Usage, own: Mapping[str, Any], value: Callable[[str], Any], unread: set[str]
     ) -> None:
-        if type(outer) is not dict or type(builtins) is not dict:
-            raise NoProof
-
-        def value(name: str) -> object:
-            return own[name] if name in own else outer.get(name, builtins.get(name, _UNBOUND))
-
         if any(value(name) is not REAL_BUILTINS[name] for name in usage.builtins):
             raise NoProof
         self._attributes |= usage.attributes
         for name in sorted(usage.names | usage.counters):
             kind = type(value(name))
-            if (
-                is_loop
-                and name in usage.counters
-                and (kind is int or kind is float or kind is list)
-            ):
+            if name in unread and (kind is int or kind is float or kind is list):
                 self._items.append(kind)
                 self._unread.add(id(value(name)))
             else:
@@ -272,7 +277,7 @@ class _State:
         own = dict(zip(function.__code__.co_freevars, cells))
         builtins = getattr(function, "__builtins__", function.__globals__.get("__builtins__"))
         usage = self._program.usage_of(function.__code__)
-        self.add_scope(usage, own, function.__globals__, builtins, False)
+        self.add_scope(usage, own, _lookup(own, function.__globals__, builtins), set())
         self._add(function.__defaults__)
 
     def finish(self) -> list[object]:

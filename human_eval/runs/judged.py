@@ -17,6 +17,7 @@ from ..verdict import NO_COMPLETION, Verdict
 from .format_trial import FormatTrial
 from .usage import limit_reached
 
+_DEEP_LOOP = " " * 12 + "for "  # within two other blocks of a function
 _RESERVED = 200_000  # verdicts, of a file whose samples may mostly be the same
 # The details and the keys of a row that `_count_findings` reads.
 _TELLING = set(
@@ -60,10 +61,10 @@ class JudgedSamples:
         job_for, places, add = self._engine.job_for_task, self._places, self._trial.add
 
         def jobs() -> Iterator[Numbered]:
-            # Those that may loop go first, so that the run does not end with a wait for one.
+            # Those that may be slow go first, so that the run does not end with a wait for one.
             for wanted in (True, False):
                 for number, (task, _, code, is_reply) in enumerate(self._samples):
-                    if ("while" in (code or "")) is wanted:
+                    if bool(code and ("while" in code or _DEEP_LOOP in code)) is wanted:
                         yield number, job_for(task, code, "test", is_reply)
 
         def record(number: int, verdict: Verdict, place: int) -> None:

@@ -1,14 +1,16 @@
-"""A progress bar that appears once a run has lasted a second. tqdm is slow to import."""
+"""A progress bar that appears once a run has lasted a few seconds. tqdm is slow to import."""
 
 from __future__ import annotations
 
 from time import monotonic
 from typing import Any
 
+_DELAY = 3
+
 
 class Progress:
     def __init__(self, total: int) -> None:
-        self._total, self._done, self._due = total, 0, monotonic() + 1
+        self._total, self._done, self._due = total, 0, monotonic() + _DELAY
         self._bar: Any = None
 
     def advance(self) -> None:

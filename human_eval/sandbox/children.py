@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from _socket import CMSG_SPACE, SCM_RIGHTS, SOL_SOCKET, socketpair
+from _socket import CMSG_SPACE, SCM_RIGHTS, SOL_SOCKET, socket, socketpair
 from _struct import pack, unpack
 from collections.abc import Callable, Iterable
+from select import POLLIN, poll
 from typing import TYPE_CHECKING, Any, cast
 
 from . import host, launch, limits, wire
@@ -18,13 +19,31 @@ from .spec import Profile, Program, Protections, RetryableError, SandboxConfig
 if TYPE_CHECKING:
     from .broker import Broker
 
+_PIECE = 1 << 16
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 SIGKILL, _SIGTERM = 9, 15
+_early: list[tuple[int, socket]] = []
 
 
 def _send_signal(pid: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, number)
+
+
+def _spawn() -> tuple[int, socket]:
+    control, theirs = socketpair()
+    streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_DUP2, 2, 1)]
+    command = launch.command("human_eval.sandbox.inside.zygote")
+    pid = os.posix_spawn(command[0], command, launch.environment(), file_actions=streams)
+    theirs.close()
+    host.prefer_to_kill(pid)
+    return pid, control
+
+
+def start_early() -> None:
+    """Have the first zygote's interpreter start up, before its configuration is known."""
+    with contextlib.suppress(OSError):  # a run will say what is wrong
+        _early.append(_spawn())
 
 
 class Zygote:
@@ -36,12 +55,7 @@ class Zygote:
             scratch + ".shm",
         ):  # a cleaner of /tmp may have removed them
             os.makedirs(folder, 0o700, exist_ok=True)
-        self.control, theirs = socketpair()
-        streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_DUP2, 2, 1)]
-        command = launch.command("human_eval.sandbox.inside.zygote")
-        self.pid = os.posix_spawn(command[0], command, launch.environment(), file_actions=streams)
-        theirs.close()
-        host.prefer_to_kill(self.pid)
+        self.pid, self.control = _early.pop() if _early else _spawn()
         self._unsent = wire.pack((config, self.scratch))
 
     def probe(self, wanted: Protections) -> tuple[Protections, str] | None:
@@ -123,8 +137,8 @@ class Child:
 
     def start(self, more: dict[int, int]) -> None:
         """Hand the child its descriptors: the usual ones, and `more` by the number each takes."""
-        given = {0xFF: self._their_channel.fileno(), 1: self.stdout.their_fd}
-        given.update({2: self.stderr.their_fd, **more})
+        given = {1: self.stdout.their_fd, 2: self.stderr.their_fd}
+        given.update({0xFF: self._their_channel.fileno(), **more})
         if self._their_broker_socket is not None:
             given[wire.TO_BROKER] = self._their_broker_socket.fileno()
         try:
@@ -157,7 +171,7 @@ class Child:
     def read(self, fd: int) -> bool:
         """Read what has arrived on `fd`. False at its end."""
         try:
-            data = os.read(fd, 1 << 16)
+            data = os.read(fd, _PIECE)
         except ConnectionResetError:  # the child left input unread
             return False
         self.received += len(data) * (fd not in self.streams)
@@ -185,8 +199,23 @@ class Child:
             raw = wire.read_exactly(self.zygote.control.fileno(), wire.STATUS.size)
         except (EOFError, OSError):
             raise RetryableError("the process that forks samples was killed") from None
-        status, peak, self.cpu = wire.STATUS.unpack(raw)
+        status, user, user_micro, system, system_micro, peak = wire.STATUS.unpack(raw)
+        self.cpu = user + system + (user_micro + system_micro) / 1e6
         self.exit_code, self.peak_memory = os.waitstatus_to_exitcode(status), peak * _RSS_UNIT
+
+    def read_remains(self) -> bool:
+        """Once it has ended: read all, if that is only a few messages, and say whether it was."""
+        waiting = poll()
+        for fd in self.streams:
+            waiting.register(fd, POLLIN)
+        if any(event & POLLIN for _, event in waiting.poll(0)):
+            return False
+        with contextlib.suppress(BlockingIOError):
+            self.read(self.channel.fileno())
+        if self.received >= _PIECE or self.messages.report is None:
+            return False
+        self.read_status()
+        return True
 
     def signal(self, number: int) -> None:
         if self.messages.pid and self.exit_code is None:

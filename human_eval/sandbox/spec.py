@@ -28,7 +28,10 @@ class CrowdedError(SandboxError):
 
 
 class Program(NamedTuple):
-    """A function that gets a `Channel`. Its module may define `prepare()` and `rehearse()`."""
+    """A function that gets a `Channel`. Its module may define `prepare()` and `rehearse()`.
+
+    It may also define `DEPTH`: how many frames the stack is to have while the function runs.
+    """
 
     module: str
     function: str = "run"

@@ -68,7 +68,9 @@ class Supervisor:
         if self._program.unsent is None and self._reporter.unsent is None and not self._is_open:
             ended = poll()
             ended.register(self._reporter.zygote.control, POLLIN)
-            ended.poll(1000 * min(_FIRST_WAIT, self._limits.seconds / 10))
+            has_ended = ended.poll(1000 * min(_FIRST_WAIT, self._limits.seconds / 10))
+            if has_ended and self._program is self._reporter and self._program.read_remains():
+                return self._result()
         for child in self._children:
             self._listen_to(child)
         if self._stop_fd is not None:

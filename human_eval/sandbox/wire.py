@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 HEADER = 8
 FROM_PEER, TO_PEER = 30, 31  # the descriptors that join a program to its peer
 TO_BROKER = 29  # where a program in the open profile sends its seccomp listener
-STATUS = Struct("iqd")  # from a zygote: its child's wait status, peak memory and CPU seconds
+# From a zygote: its child's wait status, and the start of C's `struct rusage`. That is the user and
+# the system time, each in seconds and microseconds, and the peak memory.
+STATUS = Struct("i5l")
 # Starts each message, so that whatever else a program wrote to its channel can be skipped.
 MARK = b"\xff\x00report\x01"
 
@@ -57,4 +59,8 @@ def read_size(fd: int) -> int:
 
 
 def receive(fd: int) -> Any:
-    return loads(read_exactly(fd, read_size(fd)))
+    if len(header := read(fd, HEADER)) < HEADER:
+        header += read_exactly(fd, HEADER - len(header))
+    size = int.from_bytes(header, "little")
+    data = read(fd, size) if size < 1 << 16 else b""  # most often, all of it
+    return loads(data if len(data) == size else data + read_exactly(fd, size - len(data)))

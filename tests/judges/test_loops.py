@@ -1,3 +1,4 @@
+import re
 import sys
 import textwrap
 
@@ -28,6 +29,11 @@ ENDLESS = [
     "xs, count = [2, 1], 0\nwhile xs:\n    xs = sorted(xs)[::-1]\n    count += 1",
     "seen, n = [], 5\nwhile n:\n    seen.append(n)\n    n = (n + 1) // 2",
     "step = abs; n = 3\nwhile n:\n    for _ in range(3):\n        n = step(n)",
+    "s = ''\nwhile len(s) < 3:\n    s = ''.join([c for c in s])",
+    "def same(x):\n    return x\nn = 1\nwhile n:\n    n = same(n)",
+    "xs, i = [1, 2], 0\nwhile xs:\n    xs[i : i + 2] = sorted(xs[i : i + 2])\n    i += 2",
+    "xs, i = [1], 0\nwhile xs:\n    for j in range(i, len(xs)):\n        xs[j] = 0\n    i = i + 1",
+    "low, high = 3, 3\nwhile low <= high:\n    high += 1",
 ]
 
 
@@ -48,6 +54,16 @@ def test_a_proved_loop_still_gets_the_exception_that_it_may_catch(patient):
 
 # Each of these ends, yet its variables look the same on every round. N is the number of rounds.
 TRICKY = [
+    "i, end = 0, N\nwhile i < end:\n    i += 1",
+    "i, end = N, 0\nwhile i > end:\n    i -= 1",
+    "i, end = N, 0\nwhile i > end:\n    i += -1",
+    "a, b = 0, N\nwhile a < b:\n    a += 2\n    b += 1",
+    "s, i = 'a' * N, 0\nwhile s[i : i + 1]:\n    i += 1",
+    "s, i = 'a', -N\nwhile s[i : i + 1] or not s[:i]:\n    i += 1",
+    "s, t, i = '', 1, 1\nwhile t:\n    s = 'a' * N\n    t = s[i:][:1]\n    s = ''\n    i += 1",
+    "s, t, i = '', 1, 1\nwhile t:\n    s = 'a' * N; t = s[i : i + 1]; s = ''\n    i += 1",
+    "s, i = '', 1\nwhile (s := 'a' * N) and s[i : i + 1] and not (s := ''):\n    i += 1",
+    "s, i = '', 1\nwhile not s[i:]:\n    i += 1\n    if i == N:\n        break",
     "it = iter(range(N, -1, -1))\nwhile next(it):\n    pass",
     "more = iter(range(N, -1, -1)).__next__\nwhile more():\n    pass",
     (
@@ -87,7 +103,10 @@ UNSEEN = [
 def test_slow_loops_that_end_by_something_unseen_are_left_to_finish(patient):
     programs = [
         *UNSEEN,
-        *(code.replace("N", "300_000" if "eval" not in code else "30_000") for code in TRICKY),
+        *(
+            code.replace("N", "50_000" if re.search("eval|'a'", code) else "300_000")
+            for code in TRICKY
+        ),
     ]
     for code, verdict in zip(
         programs, patient.check_many((PROBLEM, function(c)) for c in programs)
@@ -163,6 +182,9 @@ NOISE = [
 # A start, a condition and a step that together end the loop after N rounds.
 DRIVERS = [
     ("n = 0", "n < N", "n += 1"),
+    ("n = 0; m = N", "n < m", "n += 1"),
+    ("n = 0; m = [0] * N", "m[n:]", "n += 1"),
+    ("n = 0; m = N", "m >= n + 1", "n += 2\nm += 1"),
     ("n = 0.0", "n < N / 4", "n = n + 0.25"),
     ("n = [[N]]", "n[0][0]", "n[0][0] -= 1"),
     ("n = []", "len(n) < N", "n.append(0)"),

@@ -7,21 +7,22 @@ import sys
 
 from ...sandbox import REAL_BUILTINS, limits
 from ...sandbox.inside import alarm, environment, guard
-from ..inside import failure, finish, load, watch_loops
+from ..inside import PASSED, failure, finish, load, watch_loops
 from .rehearsal import practise
 
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from ...sandbox.inside.channel import Channel
     from ..judge import Report
+    from .recorder import Recorder
 
-# Frames below the program in the reference. They count towards the recursion limit.
-_REFERENCE_DEPTH = 15
+# The frames below the program in the reference, which count towards the recursion limit.
+DEPTH = 15
 
+_BUILTINS = vars(builtins)
 STREAM = guard.WriteOnlyStringIO()  # all three standard streams, as in the reference
 
 
@@ -35,30 +36,37 @@ def rehearse() -> None:
 
 
 def run(channel: Channel) -> None:
+    """The usual way through here calls few functions, since each costs a fork several pages."""
     source, parts, recording, capture = channel.receive()
     namespace = new_namespace()
-
-    def program() -> None:
+    recorder = recorder_in(namespace) if recording else None
+    raised = None
+    try:
         channel.start()
-        codes = [load(part) for part in parts]
+        if type(parts[0]) is str:
+            parts[0] = load(parts[0])
         if source:
-            watch_loops(channel, source, codes[0])
-        for code in codes:
+            watch_loops(channel, source, parts[0])
+        for code in parts:
             # With a star, or a warm interpreter would not count this call towards the limit.
             exec(*(code, namespace))
-
-    result, kind, details = run_and_report(program, namespace, recording)
-    printed = _printed()
-    if len(printed) > limits.OUTPUT_BYTES and kind == "passed":
-        result, kind = f"failed: output limit of {limits.OUTPUT_BYTES >> 20} MiB exceeded", "limit"
-    if capture and printed:
-        details["stdout"] = printed[: limits.KEPT_OUTPUT]
+        alarm.armed = False
+    except BaseException as error:
+        alarm.armed = False
+        raised = error
+    result, kind, details = report_on(raised, recorder)
+    if printed := _printed():
+        if len(printed) > limits.OUTPUT_BYTES and kind == "passed":
+            result = f"failed: output limit of {limits.OUTPUT_BYTES >> 20} MiB exceeded"
+            kind = "limit"
+        if capture:
+            details = {**details, "stdout": printed[: limits.KEPT_OUTPUT]}
     finish(channel, result, kind, details)
 
 
 def new_namespace() -> dict[str, Any]:
     # Left to itself, exec would hand over this module's private copy of the builtins.
-    namespace = {"__builtins__": vars(builtins)}
+    namespace = {"__builtins__": _BUILTINS}
     if not environment.profile_is_open:
         return namespace
     # multiprocessing finds a function by the name of its module.
@@ -76,39 +84,17 @@ def _printed() -> str:
         return ""
 
 
-def run_and_report(
-    program: Callable[[], None], namespace: dict[str, Any], recording: bool
-) -> Report:
-    """Call `program`, whose tests run in `namespace`, and say how it went."""
-    if recording:
-        from .recorder import NAME, Recorder
+def recorder_in(namespace: dict[str, Any]) -> Recorder:
+    """For instrumented tests that are to run in `namespace`."""
+    from .recorder import NAME, Recorder
 
-        recorder = namespace[NAME] = Recorder()
-    raised = None
-    try:
-        _call_at_reference_depth(program)
-        alarm.disarm()
-    except BaseException as error:
-        alarm.disarm()
-        raised = error
-    if not recording:
-        return ("passed", "passed", {}) if raised is None else failure(raised)
+    recorder = namespace[NAME] = Recorder()
+    return recorder
+
+
+def report_on(raised: BaseException | None, recorder: Recorder | None) -> Report:
+    if recorder is None:
+        return PASSED if raised is None else failure(raised)
     first = recorder.first_error or raised
-    result, kind, details = ("passed", "passed", {}) if first is None else failure(first)
+    result, kind, details = PASSED if first is None else failure(first)
     return result, kind, {**details, **recorder.details(raised)}
-
-
-def _call_at_reference_depth(function: Callable[[], None]) -> None:
-    """Leave the program the reference's room for recursion."""
-    frame: Any = sys._getframe()
-    frames = 1
-    while frame:
-        frame, frames = frame.f_back, frames + 1
-    _descend(function, _REFERENCE_DEPTH - frames)
-
-
-def _descend(function: Callable[[], None], frames: int) -> None:
-    if frames > 1:
-        _descend(function, frames - 1)
-    else:
-        function()

@@ -38,9 +38,8 @@ class Payload(TypedDict):
 
 
 class PythonTestsJudge(Judge):
-    known: dict[
-        object, Outcome
-    ] = {}  # this worker's latest verdicts, by the program less its layout
+    # This worker's latest verdicts, by the program less its layout.
+    known: dict[object, Outcome] = {}
 
     def __init__(self, tests: Tests, sandbox: Sandbox) -> None:
         super().__init__(tests, sandbox)
@@ -49,12 +48,13 @@ class PythonTestsJudge(Judge):
         self._preload = likely_imports(self._source)
         self._compiled: dict[Mode, CodeType | None] = {}
 
+    @staticmethod
+    def prepare(job: Job) -> None:
+        _compiled(job.code, job.compile_in_child, job.may_reuse)
+
     def check(self, job: Job) -> Outcome:
-        head = job.code + "\n"
-        in_child = job.compile_in_child or compiling.is_risky(head)
-        program = head if in_child else compiling.compiled(head)
-        may_reuse = job.may_reuse and isinstance(program, CodeType) and self._tests_are_blind
-        if not (bare := may_reuse and layout.without_layout(cast(CodeType, program))):
+        head, program, bare = _compiled(job.code, job.compile_in_child, job.may_reuse)
+        if not (bare and self._tests_are_blind):
             return self._check(job, head, program)
         known, key = PythonTestsJudge.known, (self.tests.key, *job[2:7], bare)
         if (outcome := known.get(key)) is None:
@@ -141,7 +141,7 @@ class PythonTestsJudge(Judge):
         return strict._replace(details={**strict.details, **printed})
 
     def _program(self, module: str, head: str) -> Program:
-        return Program(module, preload=max(likely_imports(head), self._preload, key=len))
+        return Program(module, "run", max(likely_imports(head), self._preload, key=len))
 
     def _whole(self, head: str) -> Compiled:
         source = head + self._source
@@ -179,6 +179,16 @@ class PythonTestsJudge(Judge):
         text = compiling.runnable_part(prompt)
         plan = analysis.plan(prompt, text, self._payload["names"], self._payload["functions"])
         return text, compiling.to_code(text), plan
+
+
+@functools.lru_cache(32)
+def _compiled(code: str, in_child: bool, may_reuse: bool) -> tuple[str, Compiled, bytes | None]:
+    """The text, the program, and if its verdict may be reused, the program less its layout."""
+    head = code + "\n"
+    program = head if in_child or compiling.is_risky(head) else compiling.compiled(head)
+    if may_reuse and isinstance(program, CodeType):
+        return head, program, layout.without_layout(program)
+    return head, program, None
 
 
 def _profile(job: Job) -> Profile:

@@ -254,13 +254,15 @@ def _is_own(cls: type) -> bool:
 def run(channel: Channel) -> None:
     setup, tests, plan, recording = channel.receive()
     side = TestsSide(channel, plan)
-
-    def program() -> None:
+    recorder = official.recorder_in(side.namespace) if recording else None
+    raised = None
+    try:
         channel.start()
         alarm.disarm()
         side.run_tests(setup, tests)
-
-    result, kind, details = official.run_and_report(program, side.namespace, recording)
+    except BaseException as error:
+        raised = error
+    result, kind, details = official.report_on(raised, recorder)
     if kind != "passed" and side.reason:
         side.cannot(side.reason)
     if kind == "timeout" and plan["timeout"] == float("inf"):

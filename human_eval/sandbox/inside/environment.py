@@ -66,6 +66,18 @@ def prepare(
     return module, getattr(module, function)
 
 
+def call_below(module: Any, caller: Any, *args: Any) -> None:
+    """Call `caller`, such that a function that it calls is frame number `module.DEPTH`."""
+    frame: Any = sys._getframe()
+    frames = 2
+    while frame:
+        frame, frames = frame.f_back, frames + 1
+    if frames < getattr(module, "DEPTH", 0):
+        call_below(module, caller, *args)
+    else:
+        caller(*args)
+
+
 def _open_streams_by_name() -> None:
     """Contest programs open /dev/stdin, which is a link into /proc."""
     numbers, real = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}, open

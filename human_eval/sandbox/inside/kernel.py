@@ -5,13 +5,20 @@ from __future__ import annotations
 import ctypes
 import os
 
+from ..wire import STATUS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 libc = ctypes.CDLL(None, use_errno=True)
 libc.syscall.restype = ctypes.c_long
 
 # Without argtypes, ctypes converts faster but passes an int as 32 bits: use `word` for the rest.
 prctl = libc.prctl
 word = ctypes.c_ulong
-fork = ctypes.PyDLL(None).fork  # PyDLL keeps the interpreter's lock
+_locked = ctypes.PyDLL(None)  # its calls keep the interpreter's lock
+fork = _locked.fork
 
 PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 4, 36, 38
 SIGKILL = word(9)
@@ -28,6 +35,19 @@ def checked(result: int) -> int:
 def syscall(number: int, *args: int | bytes | None) -> int:
     words = (word(arg) if isinstance(arg, int) else arg for arg in args)
     return checked(libc.syscall(word(number), *words))
+
+
+def reaper(fd: int) -> Callable[[], None]:
+    """A function that waits for a child and writes its `STATUS` to `fd`, and makes no object."""
+    buffer, wait4, write = ctypes.create_string_buffer(256), _locked.wait4, _locked.write
+    waiting = -1, buffer, 0, ctypes.byref(buffer, ctypes.sizeof(word))
+    writing = fd, buffer, word(STATUS.size)
+
+    def reap() -> None:
+        if wait4(*waiting) < 0 or write(*writing) < 0:
+            raise ChildProcessError
+
+    return reap
 
 
 def die_with_parent(signal: word = SIGKILL) -> None:

@@ -66,10 +66,10 @@ def main() -> None:
     config, scratch, request, has_one_stream = channel.receive()
     if has_one_stream:
         os.dup2(1, 2)
-    _, run = environment.prepare(config, scratch, request, None)
+    module, run = environment.prepare(config, scratch, request, None)
     channel.keep_time(orders)
     try:
-        run(channel)
+        environment.call_below(module, lambda: run(channel))
     finally:
         os._exit(0)
 

@@ -23,11 +23,15 @@ if TYPE_CHECKING:
     from ..spec import Protections, SandboxConfig
 
 _ANCILLARY_SIZE = CMSG_SPACE(64)
+_USUAL = 3  # descriptors that every run has: its two streams, and its channel
 
 
 def main() -> None:
     control = socket(fileno=os.dup(0))
-    config, scratch = wire.receive(0)
+    try:
+        config, scratch = wire.receive(0)
+    except EOFError:  # it was started early, and not needed
+        return
     if HAS_KERNEL:
         from .kernel import die_with_parent
 
@@ -58,27 +62,58 @@ def main() -> None:
     gc.collect()
     gc.freeze()
     wire.write_all(control.fileno(), wire.pack((found, pid)))
-    (_fork_trees if confinement.is_open else _fork_ahead)(control, confinement, run)
+    # A run's descriptors take the lowest free numbers, so they arrive as 1, 2 and the channel's.
+    close(spare := os.dup(0))
+    close(1)
+    close(2)
+    serve = _fork_trees if confinement.is_open else _fork_ahead
+    environment.call_below(module, serve, control, confinement, run, Channel(spare, spare))
 
 
-def _fork_ahead(control: socket, confinement: Confinement, run: Callable[[Channel], None]) -> None:
-    # wait4 imports `resource`, so the guard's block on it starts only in the child.
-    guarded, sys.modules["resource"] = sys.modules["resource"], resource
+def _fork_ahead(
+    control: socket, confinement: Confinement, run: Callable[[Channel], None], channel: Channel
+) -> None:
     fd, fork, confine = control.fileno(), confinement.fork, confinement.for_children()
+    receive, reap = control.recvmsg, _reaper(fd)
     while fork():  # if it fails, so does the wait, and the owner starts another zygote
-        _, status, usage = wait4(-1, 0)
-        write(fd, wire.STATUS.pack(status, usage.ru_maxrss, usage.ru_utime + usage.ru_stime))
+        reap()
     try:
-        sys.modules["resource"] = guarded
         confine()
-        run(_channel_of(control, *_receive_descriptors(control)))
+        targets, ancillary, _, _ = receive(8, _ANCILLARY_SIZE)
+        close(fd)
+        if len(targets) != _USUAL:
+            _place(targets, _descriptors_in(targets, ancillary))
+        run(channel)
     except KeyboardInterrupt:
         alarm.die_of_interrupt()
     finally:
         _exit(0)
 
 
-def _fork_trees(control: socket, confinement: Confinement, run: Callable[[Channel], None]) -> None:
+def _reaper(fd: int) -> Callable[[], None]:
+    if HAS_KERNEL:
+        from .kernel import reaper
+
+        return reaper(fd)
+
+    def reap() -> None:
+        # wait4 imports `resource`, which the guard blocks.
+        guarded, sys.modules["resource"] = sys.modules["resource"], resource
+        _report(fd, wait4(-1, 0))
+        sys.modules["resource"] = guarded
+
+    return reap
+
+
+def _report(fd: int, ended: tuple[int, int, resource.struct_rusage]) -> None:
+    _, status, usage = ended
+    cpu = divmod(round(1e6 * (usage.ru_utime + usage.ru_stime)), 10**6)
+    write(fd, wire.STATUS.pack(status, *cpu, 0, 0, usage.ru_maxrss))
+
+
+def _fork_trees(
+    control: socket, confinement: Confinement, run: Callable[[Channel], None], channel: Channel
+) -> None:
     """Fork for each run in the open profile, and end its whole tree before saying how it went."""
     import _signal as signal
 
@@ -107,7 +142,8 @@ def _fork_trees(control: socket, confinement: Confinement, run: Callable[[Channe
         signal.signal(signal.SIGTERM, leave)
     while True:
         try:
-            targets, given = _receive_descriptors(control)
+            targets, ancillary, _, _ = control.recvmsg(8, _ANCILLARY_SIZE)
+            given = _descriptors_in(targets, ancillary)
         except (IndexError, OSError):  # the owner is gone
             leave()
         if not (child := confinement.fork()):
@@ -121,14 +157,13 @@ def _fork_trees(control: socket, confinement: Confinement, run: Callable[[Channe
         except OSError:
             pass  # it left nothing in its own group
         end_tree()
-        _, status, usage = ended
-        cpu = usage.ru_utime + usage.ru_stime
-        write(control.fileno(), wire.STATUS.pack(status, usage.ru_maxrss, cpu))
+        _report(control.fileno(), ended)
     try:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         alarm.install()
-        channel = _channel_of(control, targets, given)
-        os.set_inheritable(given[0], False)
+        control.close()
+        _place(targets, given)
+        os.set_inheritable(given[_USUAL - 1], False)
         confinement.apply_to_open_child()
         run(channel)
     finally:
@@ -174,15 +209,12 @@ def _can_open(path: str, flags: int = os.O_RDONLY) -> bool:
     return True
 
 
-def _receive_descriptors(control: socket) -> tuple[bytes, tuple[int, ...]]:
-    """Wait for a run. Gives the number that each descriptor is to take, and the descriptors."""
-    targets, ancillary, _, _ = control.recvmsg(8, _ANCILLARY_SIZE)
-    return targets, unpack(f"{len(targets)}i", ancillary[0][2])
+def _descriptors_in(targets: bytes, ancillary: list[tuple[int, int, bytes]]) -> tuple[int, ...]:
+    return unpack(f"{len(targets)}i", ancillary[0][2])
 
 
-def _channel_of(control: socket, targets: bytes, given: tuple[int, ...]) -> Channel:
-    control.close()
-    for fd, target in zip(given[1:], targets[1:]):
+def _place(targets: bytes, given: tuple[int, ...]) -> None:
+    """Give each descriptor after the usual ones the number that the owner asked for."""
+    for fd, target in zip(given[_USUAL:], targets[_USUAL:]):
         dup2(fd, target)
         close(fd)
-    return Channel(given[0], given[0])
