@@ -63,7 +63,7 @@ TRICKY = [
     "s, t, i = '', 1, 1\nwhile t:\n    s = 'a' * N\n    t = s[i:][:1]\n    s = ''\n    i += 1",
     "s, t, i = '', 1, 1\nwhile t:\n    s = 'a' * N; t = s[i : i + 1]; s = ''\n    i += 1",
     "s, i = '', 1\nwhile (s := 'a' * N) and s[i : i + 1] and not (s := ''):\n    i += 1",
-    "s, i = '', 1\nwhile not s[i:]:\n    i += 1\n    if i == N:\n        break",
+    "s, i = '', 1\nwhile not s[i:]:\n    i += 1\n    if i >= N:\n        break",
     "it = iter(range(N, -1, -1))\nwhile next(it):\n    pass",
     "more = iter(range(N, -1, -1)).__next__\nwhile more():\n    pass",
     (
