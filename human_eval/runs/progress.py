@@ -17,6 +17,8 @@ class Progress:
         self._done += 1
         if monotonic() > self._due:
             if self._bar is None:
+                if self._done > 0.75 * self._total and monotonic() < self._due + _DELAY:
+                    return  # it is about to end
                 from tqdm import tqdm
 
                 self._bar = tqdm(total=self._total, initial=self._done)

@@ -27,7 +27,8 @@ Descriptors:
             child's pid comes out, which starts the clock, and then messages. The program can write
             to it too, so `messages.py` trusts nothing after the pid, and unmarshals nothing.
   0         /dev/null, or a file in memory that holds the run's `stdin`.
-  1, 2      One pipe to the owner, or two if the run has `stdin`.
+  1, 2      One pipe to the owner, or two if the run has `stdin`. The zygote leaves these numbers
+            free, so that the pipes arrive on them.
   *_PEER    Only in a run with a peer: a Unix socket between its two children.
   TO_BROKER Only in the open profile: the child sends its seccomp listener, and closes it.
 
