@@ -1,19 +1,26 @@
 """What a release offered keeps working. Add to this file and its fixtures; never take away."""
 
+import asyncio
 import dataclasses
 import importlib
 import inspect
+import json
 import pickle
 import re
 import shutil
+from unittest.mock import Mock
 
 import pytest
-from helpers import ROOT, cli, read_json
+from fastapi import FastAPI
+from helpers import ROOT, STDIN, cli, linux_only, read_json, write_rows
 from servers import Model
 
 from human_eval import cli as verbs
+from human_eval import livecodebench as lcb
+from human_eval.benchmarks import NAMES
 from human_eval.engine.journal import Journal
 from human_eval.generation.settings import GenerationSettings
+from human_eval.integrations.service import rewards, sandbox_fusion
 from human_eval.settings import GROUPS
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -35,7 +42,7 @@ def signature(function):
 
 
 def surface():
-    """A line for each public name, method, keyword and flag."""
+    """A line for each public name, method, keyword, flag, benchmark and route."""
     for suffix in MODULES:
         module = importlib.import_module("human_eval" + suffix)
         for name in module.__all__:
@@ -59,6 +66,11 @@ def surface():
             ["human-eval", verb, *command.required, *command.flags[: command.by_position]]
         )
         yield from (f"human-eval {verb} --{flag}" for flag in command.flags)
+    yield from (f"benchmark {name}" for name in NAMES)
+    app = FastAPI(openapi_url=None)
+    for module in (sandbox_fusion, rewards):
+        module.add_routes(app, Mock())
+    yield from (f"route {method} {each.path}" for each in app.routes for method in each.methods)
 
 
 def test_the_public_names_signatures_and_flags(humaneval):
@@ -90,6 +102,9 @@ def test_a_pickle_finds_a_public_class_where_it_used_to_be(path):
 def stored():
     shutil.copytree(ROOT / "data", "data")
     shutil.copytree(FIXTURES / "run-v1", "run")
+    shutil.copy(FIXTURES / "shell_problems.jsonl", ".")
+    for name in ("shell", "again"):
+        shutil.copytree(FIXTURES / "run-v1-shell", name)
 
 
 def test_a_version_1_run_folder_is_verified_reported_and_explained(stored):
@@ -114,3 +129,35 @@ def test_a_version_1_journal_of_verdicts_opens_whole(tmp_path):
     kinds = sorted(journal.get(key)[1] for key in keys)
     journal.close()
     assert kinds == ["exception", "exception", "passed", "passed", "passed"]
+
+
+@linux_only
+def test_a_version_1_run_in_another_language_with_filtered_samples_is_verified(stored):
+    assert cli("verify", "shell").stdout.startswith("verified: custom@v1.0-subset-multisample")
+
+
+def holds(new, old):
+    """Whether `new` has all that `old` has. It may have more keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], old[key]) for key in old)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+@pytest.mark.parametrize(
+    "words", ["report shell --json", "compare shell again --json", "table run shell --format=json"]
+)
+def test_a_version_1_document_keeps_its_keys_and_values(stored, words):
+    pinned = read_json(FIXTURES / f"documents-v1/{words.split()[0]}.json")
+    assert holds(json.loads(cli(*words.split()).stdout), pinned)
+
+
+def test_run_evaluation_reuses_its_version_1_files():
+    shutil.copytree(FIXTURES / "run-evaluation-v1", "saved")
+    dataset = lcb.LiveCodeBenchDataset.from_jsonl(write_rows("rows", [STDIN]))
+    for again in (False, True):  # with no model, so the output must come from its file
+        work = lcb.run_evaluation(
+            dataset, None, lcb.LiveCodeBenchEvaluator(), "saved", overwrite_results=again
+        )
+        assert asyncio.run(work)["average_weighted_accuracy"] == 0.25
