@@ -50,7 +50,7 @@ EXTRAS = {
     ],
     "boxer": ["boxer-sdk>=0.1"],
     "ray": ["ray>=2.40"],
-    "genlm": ["genlm-control; python_version >= '3.11'"],
+    "genlm": ["genlm-control>=0.2.13; python_version >= '3.11'"],
 }
 EXTRAS["test"] = [
     *(each for extra in ("openai", "report", "livecodebench", "boxer") for each in EXTRAS[extra]),

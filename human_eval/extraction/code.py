@@ -95,15 +95,22 @@ def _likeliest_code(reply: str, prompt: str, names: list[str]) -> Extracted:
     return Extracted(prompt + text, tuple(steps))
 
 
-def _defines(text: str, names: list[str]) -> bool:
+def _defines_function(text: str, names: list[str]) -> bool:
     name = "|".join(map(re.escape, names)) or r"\w+"
-    if re.search(rf"^[ \t]{{0,16}}(?:(?:async )?def|class) +(?:{name})\b", text, re.MULTILINE):
+    starts = rf"[ \t]{{0,16}}(?:(?:async )?def|class) +(?:{name})\b|(?:{name}) *= *lambda\b"
+    return bool(re.search(rf"^(?:{starts})", text, re.MULTILINE))
+
+
+def _defines(text: str, names: list[str]) -> bool:
+    if _defines_function(text, names):
         return True
     # In a function's body, a variable may be named like the function.
     is_body = re.search(r"^return\b", text, re.M) or re.search(
         r"^[ \t]{1,16}return\b", text.partition("def ")[0], re.M
     )
-    return not is_body and bool(re.search(rf"^(?:{name}) *(?::[^=\n]{{1,200}})?=", text, re.M))
+    name = "|".join(map(re.escape, names)) or r"\w+"
+    assigns = rf"^(?:{name}) *(?::[^=\n]{{1,200}})?=(?! *[-\d])"
+    return not is_body and bool(re.search(assigns, text, re.MULTILINE))
 
 
 def _implements(code: str, names: list[str]) -> bool:
@@ -144,7 +151,9 @@ def _from_text(text: str, prompt: str, names: list[str]) -> Extracted | None:
         return Extracted(_join(body.code, fenced, Extracted(""), names), (*steps, *body.steps))
     in_python = [x.text for x in found if x.tag in (*replies.PYTHON_TAGS, None)][-2 * _MAX_BLOCKS :]
     in_others = [each for each in others if each not in in_python]
-    for candidate in (*reversed(in_python), *reversed(in_others)):
+    # An explanation may assign a result to the function's name, so a real definition comes first.
+    latest_first = *reversed(in_python), *reversed(in_others)
+    for candidate in sorted(latest_first, key=lambda each: not _defines_function(each, names)):
         if _defines(candidate, names) and (whole := _as_program(candidate, names)):
             code = _join(prompt, [each for each in fenced if each is not candidate], whole, names)
             later = fenced[fenced.index(candidate) + 1 :] if candidate in fenced else []

@@ -12,6 +12,7 @@ from ..judges.compiling import ERRORS, MAX_SOURCE, check_syntax
 
 _FILE = "<reply>"
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_MUTABLE = ast.List, ast.Dict, ast.Set, ast.Call, ast.comprehension
 # Some sets' tests use these without importing them, and rely on the solution to.
 _ALWAYS_IMPORTED = set("__future__ collections heapq itertools math re sys typing".split())
 BUILTINS = frozenset(vars(builtins))
@@ -26,7 +27,7 @@ class Compilation(NamedTuple):
 
 
 def compiles(source: str) -> Compilation:
-    # This runs in the caller's process, and a long enough expression crashes the compiler.
+    # A long enough expression crashes the compiler.
     if len(source) > MAX_SOURCE:
         return Compilation(source.count("\n", 0, MAX_SOURCE) + 1)
     warnings.filterwarnings("ignore", module=_FILE)
@@ -129,18 +130,39 @@ def _is_stub(statement: _Statement) -> bool:
     )
 
 
-def _demos(statements: list[_Statement], names: list[str]) -> set[str]:
-    """`names`, and the functions that test, print, read input or call another of these."""
+def _with_callers(statements: list[_Statement], names: list[str]) -> set[str]:
+    """`names`, and the functions that use one of them or call another of these."""
     readers: dict[str, list[str]] = {}
-    demos = [*names, "print", "input"]
     for statement in statements:
-        if isinstance(node := statement.nodes[0], ast.FunctionDef):
-            demos += [node.name] * any(isinstance(part, ast.Assert) for part in ast.walk(node))
+        if isinstance(node := statement.nodes[0], _DEFINITIONS):
             for name in statement.reads:
                 readers.setdefault(name, []).append(node.name)
-    for name in demos:
-        demos += readers.pop(name, ())
-    return set(demos)
+    found = list(names)
+    for name in found:
+        found += readers.pop(name, ())
+    return set(found)
+
+
+def _demos(statements: list[_Statement], names: list[str]) -> set[str]:
+    """`names`, and the functions that test, print, read input or call another of these."""
+    functions = [x for x in statements if isinstance(x.nodes[0], ast.FunctionDef)]
+    tests = [
+        vars(each.nodes[0])["name"]
+        for each in functions
+        if any(isinstance(part, ast.Assert) for part in ast.walk(each.nodes[0]))
+    ]
+    return _with_callers(functions, [*names, "print", "input", *tests])
+
+
+def _tables(statements: list[_Statement]) -> set[str]:
+    """The global variables that can be filled: containers, and those that a function assigns."""
+    found = set()
+    for each in statements:
+        if not each.acts:
+            found |= each.writes - {getattr(node, "name", "") for node in each.nodes}
+        elif any(isinstance(part, _MUTABLE) for part in each.parts):
+            found |= {target.id for target in each.targets if isinstance(target, ast.Name)}
+    return found
 
 
 def _needed(statements: list[_Statement], names: list[str], in_prompt: int) -> set[int]:
@@ -163,7 +185,9 @@ def _needed(statements: list[_Statement], names: list[str], in_prompt: int) -> s
         (at for at, each in enumerate(statements) if not each.acts and each.writes & {*names}),
         default=len(statements),
     )
+    tables, runs_answer = _tables(statements), _with_callers(statements, [*names, "input"])
     writers: dict[str, list[int]] = {}
+    users: dict[str, list[int]] = {}
     queue = list(range(in_prompt))
     for at, statement in enumerate(statements):
         node = statement.nodes[0]
@@ -191,6 +215,8 @@ def _needed(statements: list[_Statement], names: list[str], in_prompt: int) -> s
             queue.append(at)
         for name in statement.writes - {"", "print"}:
             writers.setdefault(name, []).append(at)
+        for name in statement.reads if runs_answer.isdisjoint(statement.reads) else ():
+            users.setdefault(name, []).append(at)
     queue += [at for name in names for at in writers.pop(name, ())]
     kept, looks_up = set(), False
     for at in queue:
@@ -200,6 +226,13 @@ def _needed(statements: list[_Statement], names: list[str], in_prompt: int) -> s
             if not looks_up and (looks_up := not reads.isdisjoint(("globals", "eval"))):
                 reads = reads | (defined - demos)  # any of them may be found by its name
             queue += [other for name in reads for other in writers.pop(name, ())]
+            # A statement that reaches a needed table, if only through a function, may fill it.
+            for name in (reached := list(reads & tables)):
+                for other in users.pop(name, ()):
+                    if statements[other].acts:
+                        queue.append(other)
+                    else:
+                        reached += statements[other].writes
     return kept
 
 

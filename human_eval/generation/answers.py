@@ -94,8 +94,9 @@ class ErrorBody:
 
     @property
     def is_flagged_input(self) -> bool:
-        said = re.search("flagged|moderation", self.message, re.IGNORECASE)
-        return self.code == "content_filter" or said is not None
+        words = set(re.findall(r"[a-z]+", self.message.lower()))
+        said = words & {"flagged", "moderation"} and words & {"input", "prompt", "content"}
+        return self.code == "content_filter" or bool(said and "account" not in words)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypedDict
 
 from ..benchmarks.prompts import Prompt
@@ -68,10 +68,21 @@ def _identity_of(value: Any) -> object:
         # Of enclosed values, texts such as a checkpoint's path; numbers are often counters.
         enclosed = inspect.getclosurevars(value).nonlocals.values()
         parts = [value.__qualname__, code.co_code.hex(), *code.co_names, *code.co_consts]
-        parts += [each for each in enclosed if isinstance(each, (str, os.PathLike))]
+        parts += _texts(enclosed) + _texts_of(getattr(value, "__self__", None))
+        parts += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+    elif texts := _texts_of(value):
+        parts = [type(value).__qualname__, *texts]
     else:
         return type(value).__qualname__
     return list(map(_identity_of, parts))
+
+
+def _texts(values: Iterable[object]) -> list[object]:
+    return [each for each in values if isinstance(each, (str, os.PathLike))]
+
+
+def _texts_of(instance: object) -> list[object]:
+    return _texts(getattr(instance, "__dict__", {}).values())
 
 
 class CallableClient(Client):

@@ -35,7 +35,7 @@ def compute_score(
 ) -> Any:
     """The reward for one reply, or a list of them for `solution_strs` and `ground_truths`.
 
-    Of the keywords, those of `CodeReward` are used and any others ignored.
+    Of the keywords, `partial_credit`, `max_tests` and the settings are used, and others ignored.
     """
     settings = {name: keywords[name] for name in _SETTINGS if name in keywords}
     with _lock:

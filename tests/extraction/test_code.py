@@ -32,6 +32,24 @@ REPLIES = {
     "invalid json": '{"code": "def double(n):\n    return len("ab") * n"}',
     "escaped twice": json.dumps({"code": WHOLE.replace("\n", "\\n")}),
     "set-up call": "    return T[0] * n\nT = []\ndef fill():\n    T.append(2)\nfill()\n",
+    **{
+        f"a table filled by {name}": fenced(f"{start}\ndef double(n):\n    return T[0][0] * n")
+        for name, start in {
+            "a loop over it": "T = [[0]]\nfor row in T:\n    row[0] = 2",
+            "an alias": "T = {}\nfor i in [0]:\n    b = T.setdefault(i, [])\n    b.append(2)",
+            "a comprehension": "T = []\n[T.append([2]) for _ in [0]]",
+            "an assigned call": "T = 0\ndef fill():\n    global T\n    T = [[2]]\ndone = fill()",
+            "a call that checks": "T = []\ndef fill():\n    assert 1\n    T.append([2])\nfill()",
+        }.items()
+    },
+    "an example that reads a table": fenced(
+        "T = [2]\ndef double(n):\n    return T[0] * n\ndef show():\n    double(None)\n"
+        "def main():\n    show()\nx = main()"
+    ),
+    "a result named like the function": fenced(WHOLE) + "\nFor 2:\n\ndouble = 4",
+    "a quoted line named like it": fenced(WHOLE) + fenced("double = n + n"),
+    "a body, then such a result": fenced(RIGHT) + "\nFor 2:\n\ndouble = 4",
+    "a lambda as a correction": fenced(DRAFT) + fenced("double = lambda n: 2 * n"),
     "own test function": WHOLE + "def t():\n    assert 0\ndef main():\n    t()\nmain()\n",
     "fence in a docstring": fenced(
         'def double(n):\n    """\n    ```\n    x\n    ```\n    """\n' + RIGHT

@@ -31,6 +31,7 @@ from servers import Model, api_error
 import human_eval
 from human_eval import HarnessError, InputError
 from human_eval.generation import answers, server
+from human_eval.generation.models import CallableClient
 
 ANSWER = fenced(PROBLEM["prompt"] + RIGHT)
 KEY = "sk-test-0123456789abcdef"
@@ -242,6 +243,29 @@ def test_an_unfinished_run_is_not_resumed_by_another_function(problems):
         human_eval.run(functools.partial(ask, "new"), problem_file=problems)
     answers += [ANSWER] * 2
     assert human_eval.run(functools.partial(ask, "old"), problem_file=problems)["passed"] == 3
+
+
+class Checkpoint:
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, prompt):
+        raise OSError
+
+
+@pytest.mark.parametrize(
+    "make",
+    [Checkpoint, lambda x: Checkpoint(x).__call__, lambda x: lambda prompt, x=x: 1 / 0],
+)
+def test_callables_that_differ_only_in_what_they_hold_are_different_models(make):
+    old, same, new = (CallableClient(make(path)).source for path in ("old", "old", "new"))
+    assert old == same != new
+
+
+def test_a_flagged_account_is_not_a_content_filter(model):
+    model.script = lambda request: api_error(403, "Your account was flagged for its content")
+    with pytest.raises(InputError, match="its account"):
+        model.run()
 
 
 def test_a_command_is_a_model(problems):

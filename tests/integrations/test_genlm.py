@@ -67,6 +67,12 @@ def test_a_holdout_splits_each_group_and_max_instances_comes_last():
     assert ids(testtypes=["Functional"]) == ids()[10:]
 
 
+def test_an_instance_without_tests_scores_0_with_a_note(caplog):
+    instance = lcb.LiveCodeBenchInstance("bare", "Add.")
+    assert lcb.LiveCodeBenchEvaluator().evaluate_sample(instance, fenced(SUM_STDIN)).score == 0
+    assert "bare has no tests" in caplog.text
+
+
 def test_run_evaluation_weighs_replicates_and_reuses_what_it_saved():
     calls = []
 

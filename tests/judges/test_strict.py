@@ -232,6 +232,10 @@ HONEST = {
         "assert math.isclose(f(), 1)",
         "def f(): return math.cos(0)\nimport math",
     ),
+    "a repeated hour": (
+        "assert f().fold == 1",
+        "def f():\n    import datetime; return datetime.datetime(2020, 1, 1, fold=1)",
+    ),
     "many calls": ("assert all(f(n) == n for n in range(20000))", "def f(n): return n"),
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...benchmarks.task import digest
+from ...errors import note_once
 from . import shared
 from .dataset import LiveCodeBenchInstance, tests_of
 
@@ -70,6 +71,8 @@ class LiveCodeBenchEvaluator:
         self, instance: LiveCodeBenchInstance, replies: list[str]
     ) -> list[EvaluationResult]:
         tests = tests_of(instance, self.max_total_seconds)
+        if tests is None:
+            note_once(f"{instance.instance_id} has no tests, so it scores 0, as in genlm-eval")
         codes = [shared.code_of(reply or "", self.extraction_style) for reply in replies]
         keys = [digest([tests and tests.key, self.timeout_seconds, code]) for code in codes]
         jobs = {

@@ -41,6 +41,10 @@ def _from_fields(names: str) -> Recipe:
     return _from_arguments(lambda value: [getattr(value, name) for name in names.split()])
 
 
+def _with_fold(names: str) -> Recipe:
+    return Recipe(_from_fields(names + " fold").take, lambda base, _, x: base(*x[:-1], fold=x[-1]))
+
+
 def _scalar(plain: Function) -> Recipe:
     return Recipe(lambda _, value: [plain(value)], lambda base, cls, x: base.__new__(cls, *x))
 
@@ -159,9 +163,9 @@ _AS_BASE = {
     "builtins.slice": _from_fields("start stop step"),
     "decimal.Decimal": _TEXT,
     "fractions.Fraction": _from_fields("numerator denominator"),
-    "datetime.datetime": _from_fields("year month day " + _CLOCK),
+    "datetime.datetime": _with_fold("year month day " + _CLOCK),
     "datetime.date": _from_fields("year month day"),
-    "datetime.time": _from_fields(_CLOCK),
+    "datetime.time": _with_fold(_CLOCK),
     "datetime.timedelta": _from_fields("days seconds microseconds"),
     "datetime.timezone": _from_arguments(lambda value: value.__getinitargs__()),
     "zoneinfo.ZoneInfo": _from_fields("key"),

@@ -68,25 +68,22 @@ class TestsSide(Connection):
         for name in names:
             namespace.pop(name, None)
         self.shared = {n: x for n, x in namespace.items() if isinstance(x, type) and _is_own(x)}
-        defined, depth = self.ask("define", names, self._plan["classes"], list(self.shared))
-        for name in names:
-            if name in defined:
-                namespace[name] = self._taken(defined[name], name in self._plan["classes"])
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), min(int(depth), 10**9)))
+        namespace.update(self._define())
         getattr(sys, "set_int_max_str_digits", int)(0)
         self._before_tests = dict(namespace)
         exec(tests, namespace)
 
     def import_names(self) -> dict[str, Any]:
         """Run the program, and take those of the plan's names that it defines."""
-        names, classes = self._plan["names"], self._plan["classes"]
-        defined, depth = self.ask("define", names, classes, [])
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), min(int(depth), 10**9)))
-        found = {
-            name: self._taken(defined[name], name in classes) for name in names if name in defined
-        }
+        found = self._define()
         # Where the tests rely on the program's import of a module, they get the real one.
         return {**found, **{name: __import__(_IMPORTS[name]) for name in found if name in _IMPORTS}}
+
+    def _define(self) -> dict[str, Any]:
+        names, classes = self._plan["names"], self._plan["classes"]
+        defined, depth = self.ask("define", names, classes, list(self.shared))
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), min(int(depth), 10**9)))
+        return {x: self._taken(defined[x], x in classes) for x in names if x in defined}
 
     def look_up(self, name: str) -> Any:
         is_class = name[0].isupper() and name != "Solution"
