@@ -36,8 +36,11 @@ def _was_converted(row: Mapping[str, Any]) -> bool:
 def _has_no_suite(row: Mapping[str, Any]) -> bool:
     test, prompt = row["test"], str(row.get("prompt"))
     is_helper = re.search(r"^def check\(", prompt, re.MULTILINE)
-    if not isinstance(test, str) or is_helper or _CHECK.search(test):
+    if not isinstance(test, str) or is_helper:
         return True
+    if _CHECK.search(test):  # which may be only a helper of test functions
+        is_called = "entry_point" in row or re.search(r"^check\(", test, re.MULTILINE)
+        return bool(is_called or not re.search(r"^(?:def test|class )", test, re.MULTILINE))
     return "entry_point" in row and "assert" not in test  # the reference gives it a verdict
 
 

@@ -28,7 +28,7 @@ _UNCHECKED_RUN = re.compile(
     r"|unittest\.main(?=\(.*exit=False)|pytest\.main)\(",
     re.M,
 )
-_COMPARISON = re.compile(r"^[ \t]*(?!assert\b)[\w.]+\(.{0,300}(?:==|!=| is )", re.M)
+_COMPARISON = re.compile(r"^(?!.{0,300}assert).{0,300}(?:[=!<>]=| is | [<>] )", re.M)
 _BLOCKED = re.compile(
     r"^[^#\n'\"]{0,200}\b(TemporaryDirectory|shutil\.(?:rmtree|move)|subprocess\.(?:run|Popen|call|check_\w+)"
     r"|os\.(?:remove|unlink|rmdir|rename|replace|chdir|getcwd|chmod|system|fork|kill))\(",
@@ -85,7 +85,8 @@ def void_test(test: str) -> str | None:
         )
     for name in (a or b for a, b in _TEST.findall(test)):
         if len(re.findall(rf"\b{name}\b", test)) == 1 and not _FINDS_TESTS.search(test):
-            return f"its test defines {name} and never runs it. Call it, or write bare assertions"
+            remedy = "Call it, or rename `check`, so that pytest runs the tests"
+            return f"its test defines {name} and never runs it. {remedy}"
     return None
 
 
@@ -112,11 +113,21 @@ def _bare_comparison(test: str) -> str | None:
     from ..judges.compiling import ERRORS
 
     try:
-        nodes = ast.walk(ast.parse(test)) if _COMPARISON.search(test) else ()
+        nodes: list[ast.AST] = [ast.parse(test)] if _COMPARISON.search(test) else []
     except ERRORS:
         return None
-    bare = (x for x in nodes if isinstance(x, ast.Expr) and isinstance(x.value, ast.Compare))
-    return next(map(ast.unparse, bare), None)
+    for node in nodes:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
+            return ast.unparse(node)
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
+            is_called = len(re.findall(rf"\b{node.name}\b", test)) > 1 or "globals(" in test
+            last = node.body[-1]
+            returned = last.value if isinstance(last, ast.Return) and not is_called else None
+            if isinstance(returned, ast.Compare):
+                return ast.unparse(returned)
+        if not isinstance(node, (ast.With, ast.Try, ast.expr)):  # there it may be meant to raise
+            nodes += ast.iter_child_nodes(node)
+    return None
 
 
 def is_prose(prompt: str) -> bool:

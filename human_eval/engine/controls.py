@@ -10,12 +10,15 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from ..benchmarks.task import Task
-from ..errors import InputError, note
+from ..errors import InputError, first_few, note
 from ..verdict import Verdict
 
 # An empty answer fails with one of these once the tests have reached it.
 _REACHED = "AssertionError", "AttributeError", "TypeError", "NameError"
-_WANTED = re.compile(r"No module named '(\w+)|No such file or directory: '([^'\0]{1,200})'")
+_WANTED = re.compile(
+    r"(?:No module named '|in the tests or in a )(\w+)"
+    r"|No such file or directory: '(?:[^'\0]{0,200}/human-eval-\w+/\w+/)?([^'\0]{1,200})'"
+)
 
 
 def copy_hint(result: str, problem_file: str | None) -> str | None:
@@ -81,6 +84,11 @@ def _finding(
     complaints = []
     if solution is not None and not solution.passed:
         complaints.append(f"its own solution: {solution.result[:300]}")
+    outcomes = (empty if solution is None else solution).details.get("tests", {})
+    if skipped := [name for name in outcomes if outcomes[name] == "skipped"]:
+        complaints.append(
+            f"some of its tests are skipped, and decide nothing: {first_few(skipped)}"
+        )
     if empty.passed:
         if not task.compares or submit(task.empty_answer(raises=True)).result().passed:
             return Finding([*complaints, "its tests pass any answer"], passes_anything=True)

@@ -226,13 +226,11 @@ def _needed(statements: list[_Statement], names: list[str], in_prompt: int) -> s
             if not looks_up and (looks_up := not reads.isdisjoint(("globals", "eval"))):
                 reads = reads | (defined - demos)  # any of them may be found by its name
             queue += [other for name in reads for other in writers.pop(name, ())]
-            # A statement that reaches a needed table, if only through a function, may fill it.
+            # A statement that reaches a needed table, if only by another name, may fill it.
             for name in (reached := list(reads & tables)):
                 for other in users.pop(name, ()):
-                    if statements[other].acts:
-                        queue.append(other)
-                    else:
-                        reached += statements[other].writes
+                    queue += [other] * statements[other].acts
+                    reached += statements[other].writes
     return kept
 
 

@@ -96,7 +96,7 @@ def error_sources(report: Document) -> Iterator[str]:
             "from the choice of tasks."
         )
     if not split:
-        yield "Telling how much more samples would help takes two tasks, and 2k samples of each."
+        yield "To tell whether more samples would help, draw twice k for each of several tasks."
 
 
 def task_rows(run: Run, ks: Iterable[int]) -> list[list[object]]:

@@ -30,6 +30,8 @@ SUITES = {
         "if __name__ == '__main__': unittest.main()\n"
     ),
     "bare": "assert double(0) == 0\nif __name__ == '__main__':\n    assert double(4) == 8\n",
+    "a helper named check": "def check(a, b): assert double(a) == b\n"
+    "def test_a(): check(0, 0)\ndef test_b(): check(4, 8)\n",
     "mixed": "assert double(4) == 8\ndef test_a(): assert double(0) == 0\n",
     "mocks": (
         "from unittest import mock\n@mock.patch('solution.double')\n"
@@ -91,6 +93,28 @@ def test_a_suite_in_which_no_test_runs_is_never_a_pass(official):
         official.check(suite("x = 1"), DOUBLE)
     with pytest.raises(InputError, match="no test ran"):
         official.check(suite("import pytest\n@pytest.mark.skip\ndef test_a(): assert 1"), DOUBLE)
+
+
+@pytest.mark.parametrize(
+    "body", ["double(4) == 8", "return double(4) == 8", "x = double(4); x >= 8"]
+)
+def test_a_comparison_that_cannot_fail_is_refused(official, body):
+    test = (
+        "import pytest\ndef test_a():\n    with pytest.raises(TypeError):\n        double(1) < ''\n"
+    )
+    assert official.check(suite(test), DOUBLE).passed
+    with pytest.raises(InputError, match="discards the result"):
+        official.check(suite(f"{test}def test_b(): {body}\n"), DOUBLE)
+
+
+def test_a_skipped_test_and_a_file_wanted_by_its_whole_path_are_named():
+    skips = "import pytest\ndef test_b(): pytest.importorskip('absent')\n"
+    reads = "import pathlib\ndef test_b(): (pathlib.Path(__file__).parent / 'data').read_text()\n"
+    first = "def test_a(): assert double(4) == 8\n"
+    Path("data").touch()
+    write_rows("p", [suite(first + skips), {**suite(first + reads), "task_id": "t"}])
+    said = cli("check-problems", "p", status=1).stdout
+    assert "skipped, and decide nothing: test_b" in said and "--copy=data" in said
 
 
 def test_a_prompt_that_only_happens_to_be_python_is_not_run():

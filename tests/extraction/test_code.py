@@ -37,6 +37,7 @@ REPLIES = {
         for name, start in {
             "a loop over it": "T = [[0]]\nfor row in T:\n    row[0] = 2",
             "an alias": "T = {}\nfor i in [0]:\n    b = T.setdefault(i, [])\n    b.append(2)",
+            "a bound method": "T = []\nput = T.append\nfor i in [2]:\n    put([i])",
             "a comprehension": "T = []\n[T.append([2]) for _ in [0]]",
             "an assigned call": "T = 0\ndef fill():\n    global T\n    T = [[2]]\ndone = fill()",
             "a call that checks": "T = []\ndef fill():\n    assert 1\n    T.append([2])\nfill()",

@@ -41,7 +41,7 @@ class _Listener:
         if report.failed and call.excinfo and call.excinfo.typename == "FixtureLookupError":
             wanted = call.excinfo.value.argname
             self.outcomes.add(
-                name, LookupError(f"No module named 'conftest' gave the fixture {wanted!r}")
+                name, LookupError(f"no fixture {wanted!r} in the tests or in a conftest.py")
             )
         elif report.failed:
             self.outcomes.add(
