@@ -267,6 +267,13 @@ def test_tests_in_php_may_use_assert(limited):
 
 
 @needs_tools
+def test_a_failure_under_node_s_test_runner_gives_its_message(limited):
+    tests = "require('node:test')('t', () => require('node:assert').strictEqual(twice(4), 8));"
+    verdict = limited.check(row_of("js", tests=tests), body("js", "n"))
+    assert "Expected values to be strictly equal" in verdict.result
+
+
+@needs_tools
 def test_a_failed_assertion_in_c_sharp_is_seen_after_much_output(limited):
     noise = "System.Console.Error.Write(new string('x', 99999));"
     assert not limited.check(row_of("cs"), body("cs", "3 * n", noise)).passed

@@ -17,6 +17,7 @@ _OUTPUT = 16 << 20
 _PIPE, _POLLED = 64 << 10, 10 << 10  # the bytes that a pipe holds, and that are read in a second
 _TEST = re.compile(r"^(?=[ \t]*(?:(?:Debug\.)?[aA]ssert[\w.!]*\(|if \(candidate|\[\[ ))", re.M)
 _TELLING = re.compile(r"^(?!Unhandled).*(?:[Ee]rror|Exception|[Aa]ssert|what\(\)).*", re.MULTILINE)
+_BLOCK = re.compile(r": \|-\n\s*")  # in node:test's report, a value that begins on the next line
 
 
 class LanguageJudge(Judge):
@@ -116,5 +117,6 @@ class LanguageJudge(Judge):
 def _gist(message: str) -> str:
     """The line that says what went wrong. Node first shows the line of source that raised."""
     text = re.split(r"\^\n\n(?=\w*Error)", message, maxsplit=1)[-1]
-    found = _TELLING.search("\n".join(line[:500] for line in text.split("\n")))
+    lines = _BLOCK.sub(": ", text).split("\n")
+    found = _TELLING.search("\n".join(line[:500] for line in lines))
     return (found[0] if found else text.strip().partition("\n")[0]).strip()[:300]
