@@ -67,6 +67,11 @@ class LanguageTask(Task):
             )
         return self.prompt + text if key == "completion" else text
 
+    def complaint(self) -> str | None:
+        pattern, remedy = self._language.unheeded
+        is_found = re.search(pattern, f"{self.prompt}\n{self.test}")
+        return f"some of its tests cannot fail: {remedy}" if is_found else None
+
     def _unclosed(self, code: str) -> int:
         return braces.unclosed(braces.masked(f"{code}\n{self.test}", self._language))
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from .discovery import names_in, tree_of
+
 _ABOUT_TESTS = re.compile("test|assert|check|cases")
 _ABOUT_SETUP = re.compile("setup|set_up|import|preamble|fixture")
 # Tests that a set shows to the model, or holds besides those that its own harness runs.
@@ -83,8 +85,10 @@ def void_test(test: str) -> str | None:
         return (
             "its `check` is a coroutine, which nothing awaits. Call asyncio.run in a plain `check`"
         )
-    for name in (a or b for a, b in _TEST.findall(test)):
-        if len(re.findall(rf"\b{name}\b", test)) == 1 and not _FINDS_TESTS.search(test):
+    if _TEST.search(test) and not _FINDS_TESTS.search(test):
+        tree = tree_of(test)
+        unused = {getattr(node, "name", "") for node in ast.walk(tree)} - names_in([tree])
+        for name in (a or b for a, b in _TEST.findall(test) if (a or b) in unused):
             remedy = "Call it, or rename `check`, so that pytest runs the tests"
             return f"its test defines {name} and never runs it. {remedy}"
     return None
@@ -110,20 +114,16 @@ def void_suite(test: str) -> str | None:
 
 
 def _bare_comparison(test: str) -> str | None:
-    from ..judges.compiling import ERRORS
-
-    try:
-        nodes: list[ast.AST] = [ast.parse(test)] if _COMPARISON.search(test) else []
-    except ERRORS:
-        return None
+    nodes: list[ast.AST] = [tree_of(test)] if _COMPARISON.search(test) else []
     for node in nodes:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
             return ast.unparse(node)
         if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
-            is_called = len(re.findall(rf"\b{node.name}\b", test)) > 1 or "globals(" in test
             last = node.body[-1]
-            returned = last.value if isinstance(last, ast.Return) and not is_called else None
-            if isinstance(returned, ast.Compare):
+            returned = last.value if isinstance(last, ast.Return) else None
+            if isinstance(returned, ast.Compare) and not {node.name, "globals"} & names_in(
+                nodes[:1]
+            ):
                 return ast.unparse(returned)
         if not isinstance(node, (ast.With, ast.Try, ast.expr)):  # there it may be meant to raise
             nodes += ast.iter_child_nodes(node)

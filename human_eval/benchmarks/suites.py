@@ -8,17 +8,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, first_few
 from ..judges.compiling import lines_of
 from ..judges.job import Details, Tests
 from ..verdict import Verdict
-from . import shapes
+from . import discovery, shapes
 from .functions import FunctionTask, defined_in, text_under
 from .humaneval import HumanEvalTask
 from .task import Facts, Task, tests_of
 
 _STATEMENTS = "question", "instruction", "problem", "text", "prompt"
-_TEST = re.compile(r"^(?:async )?def (test\w*)\(|^class (?:Test\w*|\w+\(.*TestCase)", re.MULTILINE)
 
 
 def _is_code(prompt: str) -> bool:
@@ -87,17 +86,18 @@ class SuiteTask(FunctionTask):
 
     @functools.cached_property
     def tests(self) -> Tests:  # type: ignore[override]
-        found = _TEST.findall(self.test)
-        # A file that calls its own test functions is a script, and some of those take arguments.
-        is_script = all(name and len(re.findall(rf"\b{name}\b", self.test)) > 1 for name in found)
         payload = {
             "source": self.test,
-            "runner": "script" if is_script else "pytest",
+            "runner": "script" if discovery.is_script(discovery.tree_of(self.test)) else "pytest",
             "imports": "\n".join(
                 re.findall(r"^(?:import|from) .*", f"{self.prompt}\n{self.test}", re.M)
             ),
         }
         return tests_of(self, "suite", payload)
+
+    def complaint(self) -> str | None:
+        left_out = list(discovery.never_run(discovery.tree_of(self.test)))
+        return f"some of its tests never run: {first_few(left_out)}" if left_out else None
 
     def program(self, text: str, key: str = "completion") -> str:
         return self.prompt + text if key == "completion" else text

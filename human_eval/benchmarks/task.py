@@ -93,6 +93,10 @@ class Task:
         """`misreading`, or else why the tests cannot pass in this profile."""
         return self.misreading(code) or (None if allow_processes else self.blocked)
 
+    def complaint(self) -> str | None:
+        """A likely slip in the row that running its controls might not show."""
+        return None
+
     def empty_answer(self, raises: bool = False) -> str:
         """A program that does nothing, or one that raises an error when it is used."""
         return "raise LookupError('a control')" if raises else "pass"
@@ -188,6 +192,15 @@ def tests_of(task: Task, kind: str, payload: Mapping[str, Any]) -> Tests:
         payload,
         solution=task.solution,
     )
+
+
+def case_facts(details: Details) -> Facts | None:
+    """The failing test of a task that is judged by inputs and outputs, if the details hold it."""
+    if not isinstance(metadata := details.get("metadata"), dict):
+        return None
+    labels = {"inputs": "Input", "expected": "Expected", "output": "Actual", "error": "Raised"}
+    facts = [("Test", f"{details['test']}, counted from 0")] if "test" in details else []
+    return facts + [(labels[k], str(metadata[k]).rstrip()) for k in labels if k in metadata]
 
 
 def with_a_choice_of(task: Task, count: int) -> Task:

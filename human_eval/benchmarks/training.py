@@ -15,15 +15,17 @@ from ..judges import compiling
 from ..judges.contests.cases import Pairs
 from ..judges.job import Extractor, Tests
 from ..judges.languages.table import key_of
+from ..verdict import Verdict
 from .leetcode import LeetCodeTask
 from .mbpp import MbppTask
 from .shapes import other_language
 from .suites import SuiteTask
-from .task import Task, digest, with_a_choice_of
+from .task import Facts, Task, case_facts, digest, with_a_choice_of
 
 _TESTS = "input_output", "verification_info", "tests", "test_cases", "test"
 _CODE_CONTESTS = "public_tests", "private_tests", "generated_tests"
 _STATEMENTS = "question", "problem", "problem_statement", "description", "content", "prompt"
+_FUNCTION_NAMES = "fn_name", "func_name", "function_name"
 _PYTHON_3 = 3  # among CodeContests' languages
 
 
@@ -52,8 +54,13 @@ def _stream(value: Any) -> str:
         [value] = (value[key] for key in ("stdin", "stdout") if key in value)
     lines = value if isinstance(value, (list, tuple)) else [value]
     if not all(type(line) in (str, int, float) for line in lines):
-        raise ValueError("an input or output is not text, and no function is named")
+        raise ValueError("an input or output is not text, and no 'fn_name' names a function")
     return "\n".join(map(str, lines))
+
+
+def _is_text(value: Any) -> bool:
+    is_list = isinstance(value, (list, tuple))
+    return not any(type(line) in (int, float) for line in (value if is_list else [value]))
 
 
 def text_pair(case: Mapping[str, Any]) -> tuple[str, str]:
@@ -104,6 +111,7 @@ class CasesTask(Task):
             ) from None
         if not pairs:
             raise InputError("it has no tests, so every answer would pass. Leave the row out")
+        self._may_be_a_function = not (self.function or self.solution or _is_text(cases[0][0]))
         # Codewars rows wrap every expected value in a list of one.
         is_wrapped = has_arguments and all(
             isinstance(x, (list, tuple)) and len(x) == 1 for _, x in cases
@@ -114,6 +122,17 @@ class CasesTask(Task):
             origin=f"task {self.id}" if self.id != "" else "the problem",
             solution=self.solution,
         )
+
+    def complaint(self) -> str | None:
+        if not self._may_be_a_function:
+            return None
+        return (
+            "its inputs are not text, and it names no function, so they go to standard input. To "
+            "call a function, name it under 'fn_name'"
+        )
+
+    def explain(self, code: str, verdict: Verdict) -> Facts:
+        return case_facts(verdict.details) or super().explain(code, verdict)
 
     def extractor(self, judge: str) -> Extractor:
         return "code:extract_script", self.function
@@ -160,6 +179,7 @@ def _cases(row: Mapping[str, Any]) -> tuple[str | None, list[tuple[Any, Any]]]:
     keys = keys or [key for key in _TESTS if row.get(key) is not None][:1]
     metadata = parsed(row.get("metadata"))
     names = {metadata.get("func_name")} if isinstance(metadata, Mapping) else set()
+    names |= {row[key] for key in _FUNCTION_NAMES if isinstance(row.get(key), str)}
     cases: list[tuple[Any, Any]] = []
     for tests in (parsed(row[key]) or [] for key in keys):
         if isinstance(tests, Mapping) and "test_cases" in tests:
@@ -172,7 +192,7 @@ def _cases(row: Mapping[str, Any]) -> tuple[str | None, list[tuple[Any, Any]]]:
             )
             if len(inputs) != len(outputs):
                 raise ValueError(f"{len(inputs)} inputs have {len(outputs)} outputs")
-            names.add(tests.get("fn_name"))
+            names.update(map(tests.get, _FUNCTION_NAMES))
             cases += zip(inputs, outputs)
             continue
         if isinstance(tests, str):

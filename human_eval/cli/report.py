@@ -20,7 +20,7 @@ from ..reports.loading import Run
 from ..reports.table_formats import csv_of
 from ..settings import k_values
 from . import flags
-from .parsing import Command
+from .parsing import Command, as_flags
 
 
 def interval_of(score: dict[str, float]) -> str:
@@ -44,7 +44,7 @@ def _lines(report: Document) -> Iterator[str]:
         yield f"{name:<10}{score['value']:>7.1%}{'':>12}   {interval_of(score)}, on the base inputs"
     yield from breakdown_lines(report)
     for key, fault in report["faulty_tasks"].items():
-        yield f"Scored as published, though known to be faulty: {key} ({fault})"
+        yield f"Known to be faulty, and scored all the same: {key} ({as_flags(fault)})"
     if report["filtered"]:
         yield f"Left out, since a content filter stopped them: {report['filtered']} samples"
     yield "\n" + "\n".join(scores.error_sources(report))

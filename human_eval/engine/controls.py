@@ -81,7 +81,7 @@ class Controls:
 def _finding(
     task: Task, solution: Verdict | None, empty: Verdict, submit: Callable[[str], Future[Verdict]]
 ) -> Finding:
-    complaints = []
+    complaints = list(filter(None, [task.complaint()]))
     if solution is not None and not solution.passed:
         complaints.append(f"its own solution: {solution.result[:300]}")
     outcomes = (empty if solution is None else solution).details.get("tests", {})

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import difflib
+import functools
 import threading
 from typing import Any
 
 # Absolute, since verl may also load this file by its path.
-from human_eval.errors import UsageError
+from human_eval.errors import UsageError, note
 from human_eval.integrations.labels import row_of
 from human_eval.integrations.trl import CodeReward
 from human_eval.settings import GROUPS, names_of
@@ -26,6 +28,13 @@ class _SharedReward(CodeReward):
         return self._rewards(zip(map(row_of, labels), replies))
 
 
+@functools.lru_cache(256)
+def _note_if_misspelt(name: str) -> None:
+    """verl adds keywords of its own, so one that is unknown is no error."""
+    for close in difflib.get_close_matches(name, _SETTINGS, 1, cutoff=0.8):
+        note(f"compute_score ignores the keyword {name}. Did you mean {close}?")
+
+
 def compute_score(
     data_source: object = None,
     solution_str: str | None = None,
@@ -38,6 +47,8 @@ def compute_score(
     Of the keywords, `partial_credit`, `max_tests` and the settings are used, and others ignored.
     """
     settings = {name: keywords[name] for name in _SETTINGS if name in keywords}
+    for name in keywords.keys() - settings.keys():
+        _note_if_misspelt(name)
     with _lock:
         if (key := repr(settings)) not in _rewards:
             _rewards[key] = _SharedReward(**settings)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -32,6 +33,12 @@ SUITES = {
     "bare": "assert double(0) == 0\nif __name__ == '__main__':\n    assert double(4) == 8\n",
     "a helper named check": "def check(a, b): assert double(a) == b\n"
     "def test_a(): check(0, 0)\ndef test_b(): check(4, 8)\n",
+    "named twice": "assert double(0) == 0\ndef test_a(): pass\n"
+    "def test_a(): assert double(4) == 8\n",
+    "named in a comment": "assert double(0) == 0  # test_a\ndef test_a(): assert double(4) == 8\n",
+    "an idle main": "assert double(0) == 0\ndef test_a(): assert double(4) == 8\n"
+    "def main(): test_a()\n",
+    "under an if": "assert double(0) == 0\nif True:\n    def test_a (): assert double(4) == 8\n",
     "mixed": "assert double(4) == 8\ndef test_a(): assert double(0) == 0\n",
     "mocks": (
         "from unittest import mock\n@mock.patch('solution.double')\n"
@@ -115,6 +122,38 @@ def test_a_skipped_test_and_a_file_wanted_by_its_whole_path_are_named():
     write_rows("p", [suite(first + skips), {**suite(first + reads), "task_id": "t"}])
     said = cli("check-problems", "p", status=1).stdout
     assert "skipped, and decide nothing: test_b" in said and "--copy=data" in said
+
+
+def test_tests_that_would_never_run_are_named():
+    tests = """
+import pytest, unittest
+def test_a(): assert double(1) == 2
+def test_a(): helper()
+def helper(): assert double(4) == 8
+def check_b(): assert double(2) == 4
+@pytest.fixture
+def ready(): assert double
+class TestC:
+    def __init__(self): pass
+    def test_c(self): assert double(2) == 4
+class Checks:
+    def test_d(self): assert double(2) == 4
+class E(unittest.TestCase):
+    def setUp(self): self.assertTrue(double)
+    def tset_e(self): self.assertEqual(double(2), 4)
+"""
+    write_rows("p", [suite(tests)])
+    said = cli("check-problems", "p", status=1).stdout
+    assert (
+        re.findall(r"(\w+) \((?:a|its|pytest) ", said)
+        == "test_a check_b TestC Checks tset_e".split()
+    )
+
+
+def test_a_mention_of_a_test_beside_check_is_no_call(official):
+    test = "# test_a\ndef test_a(): assert 0\ndef check(f): assert f(4) == 8\n"
+    with pytest.raises(InputError, match="defines test_a and never runs it"):
+        official.check({**PROBLEM, "test": test}, DOUBLE)
 
 
 def test_a_prompt_that_only_happens_to_be_python_is_not_run():

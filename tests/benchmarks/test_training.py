@@ -22,6 +22,10 @@ ROWS = {
         {"input_output": {"fn_name": "total", "inputs": [[1, 2], [2, 2]], "outputs": [3, 4]}},
         SUM_FUNCTIONAL,
     ),
+    "a column for the name": (
+        {"fn_name": "total", "input_output": {"inputs": [[1, 2], [2, 2]], "outputs": [3, 4]}},
+        TOTAL,
+    ),
     "wrapped": (
         {"input_output": {"fn_name": "total", "inputs": [[1, 2], [2, 2]], "outputs": [[3], [4]]}},
         TOTAL,
@@ -119,6 +123,20 @@ def test_any_tests_are_read_or_refused(key, value):
             assert task_of({key: each}).tests.key
         except InputError as error:
             assert str(error)
+
+
+def test_arguments_with_no_function_are_named_and_a_failure_is_explained():
+    write_rows("p", [{"task_id": "t", "input_output": {"inputs": [[1, 2]], "outputs": [3]}}])
+    write_rows("s", [{"task_id": "t", "completion": TOTAL}])
+    assert "name it under 'fn_name'" in cli("evaluate", "s", "--problem_file=p").stderr
+    said = cli("explain", "s_results.jsonl", "t", "--problem_file=p").stdout
+    assert "Input" in said and "Expected" in said
+
+
+def test_a_misspelt_setting_from_verl_gets_a_note(caplog):
+    keywords = {"partial_credits": True, "reward_router_address": None}
+    assert compute_score("taco", "print(3)", IO, **keywords) == 0
+    assert "Did you mean partial_credit?" in caplog.text and "router" not in caplog.text
 
 
 def test_a_literal_is_never_run():

@@ -12,6 +12,7 @@ from helpers import cli, descendants, read_json, read_rows, write_rows
 
 from human_eval import Evaluator, HarnessError, InputError, run
 from human_eval.benchmarks import each_named, load
+from human_eval.benchmarks.multipl_e import LanguageTask
 from human_eval.data import stream_jsonl
 from human_eval.judges.languages.extras import CPP_START
 from human_eval.judges.languages.table import LANGUAGES
@@ -271,6 +272,20 @@ def test_a_failure_under_node_s_test_runner_gives_its_message(limited):
     tests = "require('node:test')('t', () => require('node:assert').strictEqual(twice(4), 8));"
     verdict = limited.check(row_of("js", tests=tests), body("js", "n"))
     assert "Expected values to be strictly equal" in verdict.result
+
+
+@pytest.mark.parametrize(
+    ("key", "tests", "is_named"),
+    [
+        ("sh", "}\n[[ $(twice 4) = 8 ]]\n[[ $(twice 2) = 4 ]]\n", True),
+        ("sh", "}\ntest $(twice 4) = 8\n\n[ $(twice 2) = 4 ]", True),
+        ("sh", "}\nset -eu\n[[ $(twice 4) = 8 ]]\n[[ $(twice 2) = 4 ]]\n", False),
+        ("sh", "}\n[[ $(twice 4) = 8 ]] || exit 1\n[[ $(twice 2) = 4 ]]\n", False),
+        ("ts", "console.assert(twice(4) === 8);", True),
+    ],
+)
+def test_checks_that_cannot_fail_are_named(key, tests, is_named):
+    assert bool(LanguageTask(row_of(key, tests=tests)).complaint()) == is_named
 
 
 @needs_tools

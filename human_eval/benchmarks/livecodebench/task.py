@@ -13,7 +13,7 @@ from ...judges.contests import cases
 from ...judges.job import BadTestsError, Details, Extractor, FileSpan, Tests
 from ...verdict import Verdict
 from .. import shapes
-from ..task import Facts, Task, digest, with_a_choice_of
+from ..task import Facts, Task, case_facts, digest, with_a_choice_of
 from . import prompts
 from .feedback import feedback_of
 
@@ -82,11 +82,7 @@ class ContestTask(Task):
         return self.explain_stored(verdict.details) or []
 
     def explain_stored(self, details: Details) -> Facts | None:
-        if not isinstance(metadata := details.get("metadata"), dict):
-            return None
-        labels = {"inputs": "Input", "expected": "Expected", "output": "Actual", "error": "Raised"}
-        facts = [("Test", f"{details['test']}, counted from 0")] if "test" in details else []
-        return facts + [(labels[k], str(metadata[k]).rstrip()) for k in labels if k in metadata]
+        return case_facts(details)
 
     def with_at_most(self, count: int) -> Task:
         return with_a_choice_of(self, count)

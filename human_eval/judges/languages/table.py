@@ -47,6 +47,8 @@ class Language(NamedTuple):
     # Patterns in what it prints.
     wrong: str = "(?i)assert"
     unparsed: str = "(?!)"
+    # A pattern in tests of which some cannot fail, and the remedy.
+    unheeded: tuple[str, str] = "(?!)", ""
     # Its syntax.
     quoted: str = r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
     opening: str = r"[{(\[]"
@@ -72,6 +74,7 @@ _JAVASCRIPT = Language(
     "console.log('%s' + '%s');",
     5,
     reads="/etc/ssl/openssl.cnf",
+    unheeded=(r"console\.assert\(", "console.assert only prints. Use node:assert"),
     statuses=(
         ("both", "ERR_ASSERTION", "AssertionError"),
         ("both", "SyntaxError", "SyntaxError"),
@@ -174,6 +177,11 @@ LANGUAGES = {
         "(exit $?) && echo '%s''%s';",
         statuses=(("stderr", "syntax error", "SyntaxError"),),
         wrong=r"\A\s*\Z",
+        unheeded=(
+            r"(?m)\A(?![\s\S]*\b(?:set -\w*e\w*|errexit|trap)\b)"
+            r"[\s\S]*^[ \t]*(?:\[\[? .* \]\]?|test [^|&\n]*);?\n\s*(?:\[|test )",
+            "Bash goes on after a check that fails. Put set -e before them",
+        ),
         unparsed="syntax error( near|: unexpected end)",
         quoted=r"""(?<!<)<<-?['"]?([A-Z]+)['"]?[\s\S]{0,2000}?\n[ \t]*\1\b|"""
         r"""(?<!\S)#.*|\\.|"(?:\\[\s\S]|[^"\\])*"|'[^']*'""",

@@ -103,7 +103,8 @@ class SuiteJudge(Judge):
         future, body, cases = [] if shows_values else ['"PYTEST_DONT_REWRITE"'], [], 0
         for node in (*_parsed(self._fixtures).body, *_parsed(self.tests.payload["source"]).body):
             asserts = [each for each in ast.walk(node) if isinstance(each, ast.Assert)]
-            is_case = bool(asserts) and not isinstance(node, _DEFINITIONS)
+            defines = isinstance(node, _DEFINITIONS) or any(map(_is_named_test, ast.walk(node)))
+            is_case = bool(asserts) and not defines
             for each in asserts if is_case or not (shows_values and is_pytest) else ():
                 each.msg = each.msg or ast.Constant(ast.unparse(each)[:200])
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
@@ -141,6 +142,10 @@ class SuiteJudge(Judge):
         ]
         classes = [name for name in names if name[0].isupper() and name != "Solution"]
         return {"names": names, "classes": classes, "mentioned": [], "timeout": 0}
+
+
+def _is_named_test(node: ast.AST) -> bool:
+    return isinstance(node, _DEFINITIONS) and node.name.startswith("test")
 
 
 def _parsed(source: str) -> ast.Module:
