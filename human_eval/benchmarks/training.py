@@ -58,11 +58,6 @@ def _stream(value: Any) -> str:
     return "\n".join(map(str, lines))
 
 
-def _is_text(value: Any) -> bool:
-    is_list = isinstance(value, (list, tuple))
-    return not any(type(line) in (int, float) for line in (value if is_list else [value]))
-
-
 def text_pair(case: Mapping[str, Any]) -> tuple[str, str]:
     try:
         return _stream(case["input"]), _stream(case["output"])
@@ -111,7 +106,7 @@ class CasesTask(Task):
             ) from None
         if not pairs:
             raise InputError("it has no tests, so every answer would pass. Leave the row out")
-        self._may_be_a_function = not (self.function or self.solution or _is_text(cases[0][0]))
+        self._doubt = None if self.solution else _doubt(cases, self.function, has_arguments)
         # Codewars rows wrap every expected value in a list of one.
         is_wrapped = has_arguments and all(
             isinstance(x, (list, tuple)) and len(x) == 1 for _, x in cases
@@ -124,12 +119,7 @@ class CasesTask(Task):
         )
 
     def complaint(self) -> str | None:
-        if not self._may_be_a_function:
-            return None
-        return (
-            "its inputs are not text, and it names no function, so they go to standard input. To "
-            "call a function, name it under 'fn_name'"
-        )
+        return self._doubt
 
     def explain(self, code: str, verdict: Verdict) -> Facts:
         return case_facts(verdict.details) or super().explain(code, verdict)
@@ -219,6 +209,23 @@ def _pairs(cases: list[tuple[Any, Any]], function: str | None) -> tuple[Pairs, b
     if any(isinstance(given, (str, Mapping, int, float)) for given, _ in cases):
         raise ValueError("an input is not a list of arguments")
     return [(_json(given), _json(wanted)) for given, wanted in cases], True
+
+
+def _doubt(cases: list[tuple[Any, Any]], function: str | None, has_arguments: bool) -> str | None:
+    """A sign that the inputs were meant another way. A row's solution would settle that."""
+    first = cases[0][0]
+    lines = first if isinstance(first, (list, tuple)) else [first]
+    if not function and any(type(line) in (int, float) for line in lines):
+        return (
+            "its inputs are not text, and it names no function, so they go to standard input. To "
+            "call a function, name it under 'fn_name'"
+        )
+    if has_arguments and len({len(given) for given, _ in cases}) > 1:
+        return (
+            f"its tests call {function} with different numbers of arguments. Each input is a list "
+            "of arguments, so an argument that is a list goes inside another"
+        )
+    return None
 
 
 def _solution(row: Mapping[str, Any]) -> str | None:

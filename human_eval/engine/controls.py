@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import threading
@@ -10,7 +11,7 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from ..benchmarks.task import Task
-from ..errors import InputError, first_few, note
+from ..errors import InputError, first_few, note, note_once
 from ..verdict import Verdict
 
 # An empty answer fails with one of these once the tests have reached it.
@@ -21,15 +22,18 @@ _WANTED = re.compile(
 )
 
 
-def copy_hint(result: str, problem_file: str | None) -> str | None:
-    """The remedy, if a program failed for want of something that lies beside the problems."""
-    if not problem_file or not (wanted := _WANTED.search(result)):
+def copy_hint(result: str, task: Task, problem_file: str | None) -> str | None:
+    """The remedy, if a program failed for want of a file that the problems come with."""
+    if not (wanted := _WANTED.search(result)):
         return None
     first = os.path.normpath(wanted[1] or wanted[2]).split(os.sep)[0]
-    for name in filter(None, (first, f"{first}.py" * bool(wanted[1]))):
-        path = os.path.join(os.path.dirname(problem_file), name)
-        if name not in (".", "..") and os.path.exists(path):
+    if first in ("", ".", ".."):
+        return None
+    for name in (first, f"{first}.py")[: 1 + bool(wanted[1])] if problem_file else ():
+        if os.path.exists(path := os.path.join(os.path.dirname(problem_file or ""), name)):
             return f"{name} is beside the problem file. Give it to the samples with `copy={path}`"
+    if wanted[2] and wanted[2] in task.tests.payload.get("source", ""):
+        return f"The tests name {wanted[2]}. If they do not make it, give {first} with `copy`"
     return None
 
 
@@ -46,13 +50,14 @@ class Controls:
         self, task: Task, submit: Callable[[str], Future[Verdict]], problem_file: str | None
     ) -> None:
         self.origin, self._lock, self._is_noted = task.tests.origin, threading.Lock(), False
+        self._hint = functools.partial(copy_hint, task=task, problem_file=problem_file)
         solution = None if task.solution is None else submit(task.solution)
         empty = submit(task.empty_answer())
 
         def find() -> Finding:
             verdicts = solution.result() if solution else None, empty.result()
             found = _finding(task, *verdicts, submit)
-            hints = (copy_hint(each.result, problem_file) for each in verdicts if each is not None)
+            hints = (self._hint(each.result) for each in verdicts if each is not None)
             if found.complaints and (hint := next(filter(None, hints), None)):
                 found.complaints[-1] += f". {hint}"
             return found
@@ -75,6 +80,8 @@ class Controls:
         if found.complaints and not self._is_noted:
             self._is_noted = True
             note(f"{self.origin} misbehaves: {'; '.join(found.complaints)}")
+        elif verdict.kind == "exception" and (hint := self._hint(verdict.result)):
+            note_once(f"a sample could not import or open a file. {hint}")
         return verdict
 
 

@@ -126,7 +126,10 @@ def _text(turns: Any, role: str) -> str | None:
 def problem_of(row: Row) -> Problem:
     if (family := benchmarks.family_of(row)) is None:
         if (task_id := row.get("task_id", row.get("question_id"))) is None:
-            raise InputError("the data set has no tests and no 'task_id'. See docs/training.md")
+            raise InputError(
+                "the data set has no tests and no 'task_id'. Tests go under "
+                f"{benchmarks.TEST_KEYS}. See docs/training.md"
+            )
         return str(task_id)
     prompt = _text(row.get("prompt"), "user") or ""
     is_code = benchmarks.task_class(family).prompt_is_code

@@ -124,6 +124,13 @@ def test_a_skipped_test_and_a_file_wanted_by_its_whole_path_are_named():
     assert "skipped, and decide nothing: test_b" in said and "--copy=data" in said
 
 
+def test_a_file_that_only_the_answer_opens_gets_a_hint_in_a_reward(caplog):
+    row = suite("def test_a(): assert double('data/n') == 8\n")
+    row = {key: row[key] for key in ("task_id", "test")}
+    assert rewards(row, ["def double(path): return 2 * int(open(path).read())"]) == [0]
+    assert "give data with `copy`" in caplog.text
+
+
 def test_tests_that_would_never_run_are_named():
     tests = """
 import pytest, unittest

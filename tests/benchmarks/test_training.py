@@ -133,6 +133,12 @@ def test_arguments_with_no_function_are_named_and_a_failure_is_explained():
     assert "Input" in said and "Expected" in said
 
 
+def test_a_list_that_may_be_one_argument_is_named(partial, caplog):
+    row = {"input_output": {"fn_name": "f", "inputs": [[1, 2, 3], [4]], "outputs": [6, 4]}}
+    assert call(partial, row, "def f(x): return sum(x)") == [0]
+    assert "different numbers of arguments" in caplog.text
+
+
 def test_a_misspelt_setting_from_verl_gets_a_note(caplog):
     keywords = {"partial_credits": True, "reward_router_address": None}
     assert compute_score("taco", "print(3)", IO, **keywords) == 0

@@ -281,6 +281,7 @@ def test_a_failure_under_node_s_test_runner_gives_its_message(limited):
         ("sh", "}\ntest $(twice 4) = 8\n\n[ $(twice 2) = 4 ]", True),
         ("sh", "}\nset -eu\n[[ $(twice 4) = 8 ]]\n[[ $(twice 2) = 4 ]]\n", False),
         ("sh", "}\n[[ $(twice 4) = 8 ]] || exit 1\n[[ $(twice 2) = 4 ]]\n", False),
+        ("rs", "}\n#[test]\nfn t() { assert_eq!(twice(4), 8); }\nfn main() {}", True),
         ("ts", "console.assert(twice(4) === 8);", True),
     ],
 )

@@ -226,6 +226,7 @@ LANGUAGES = {
         build="{rustc} {file} -o {stem} -C strip=debuginfo",
         late_build="Timeout",
         is_polled=False,
+        unheeded=(r"#\[test\]", "#[test] functions are not run. Assert in main"),
         imports=r"use\b|extern crate",
         main="main",
         spare="fn spare_() {",
