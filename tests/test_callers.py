@@ -63,6 +63,7 @@ def test_a_notebook_with_a_running_loop_no_main_file_and_streams_without_descrip
 
 
 @linux_only
+@pytest.mark.slow
 def test_ten_thousand_calls_leak_no_descriptor_process_or_folder(tmp_path):
     (tmp_path / "tmp").mkdir()
     source = (

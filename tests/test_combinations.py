@@ -42,6 +42,7 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.slow
 def test_a_pairing_works_throughout_or_is_refused_up_front(shape, way, capsys):
     problem, *answers = SHAPES[shape]
     task_id = problem.get("task_id", problem.get("question_id"))

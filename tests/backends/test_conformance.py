@@ -105,6 +105,7 @@ def test_the_results_file_and_the_captured_output(backend, problems):
     assert read_json("run/summary.json")["python"] == "{}.{}.{}".format(*sys.version_info)
 
 
+@pytest.mark.slow
 def test_tests_larger_than_one_message_and_tests_that_cannot_be_read(backend):
     text = base64.b64encode(os.urandom(12 << 20)).decode()
     rows = [
@@ -161,6 +162,7 @@ def test_a_closed_backend_takes_no_more(backend):
     ],
     ids=["exit 0", "no container", "400", "408", "500", "507", "dropped"],
 )
+@pytest.mark.slow
 def test_a_boxer_fault_is_retried_and_is_never_a_verdict(fault, monkeypatch):
     monkeypatch.setattr("human_eval.backends.boxer.FIRST_WAIT", 0)
     with Boxer() as server, Evaluator(backend="boxer", boxer_url=server.url) as evaluator:

@@ -356,6 +356,7 @@ def test_requests_per_minute_spaces_the_requests(model):
         api_error(400, code="content_filter"),
     ],
 )
+@pytest.mark.slow
 def test_samples_that_a_filter_keeps_stopping_are_left_out_and_named(model, stopped):
     model.script = lambda request: stopped if len(model.requests) <= 3 else ANSWER
     for _ in range(2):
@@ -378,6 +379,7 @@ def test_a_saved_reply_that_the_server_cut_short_is_asked_for_again(model, monke
     assert model.run()["passed"] == 3
 
 
+@pytest.mark.slow
 def test_several_benchmarks_resume_as_one_and_end_with_a_table(model, public_sets):
     flags = [*model.flags[:2], "--benchmark=humaneval,mbpp", "--max_problems=2", "--workers=1"]
     model.script = lambda request: api_error(400) if len(model.requests) == 4 else ANSWER

@@ -109,6 +109,7 @@ def test_a_corrupt_copy_gives_an_error_and_no_score(tmp_path):
         ("", "config/pip/pip.conf", "[global]\nextra-index-url = URL"),
     ],
 )
+@pytest.mark.slow
 def test_each_way_of_naming_an_index_is_honoured(host, monkeypatch, variable, file, text):
     host.files["/mine/human-eval/"] = f'<a href="/{WHEEL}">{WHEEL}</a>'.encode()
     host.files[f"/{WHEEL}"] = wheel()

@@ -422,6 +422,7 @@ steps = st.lists(st.sampled_from(STEPS), min_size=1, max_size=5)
 
 @settings(max_examples=150)
 @given(st.sampled_from(VALUES), st.sampled_from([*VALUES, "a"]), steps, steps)
+@pytest.mark.slow
 def test_both_judges_agree_on_programs_that_do_not_cheat(official, strict, a, b, right, other):
     """The tests expect all that one program is seen to do, and another is judged by them too."""
 

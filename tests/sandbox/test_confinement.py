@@ -273,6 +273,7 @@ def test_a_weaker_host_gets_one_warning_or_a_refusal(monkeypatch, caplog):
         Evaluator(isolation="kernel").check(PROBLEM, RIGHT)
 
 
+@pytest.mark.slow
 def test_doctor_proves_the_protections_and_notices_their_absence():
     assert "All of them hold" in cli("doctor").stdout
     report = cli("doctor", "--isolation=guard", status=1).stdout

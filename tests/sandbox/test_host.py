@@ -74,6 +74,7 @@ except human_eval.HarnessError as error: print(error)
         "import sqlite3\nsqlite3.connect('d').execute('create table t as select zeroblob(3e6)')",
     ],
 )
+@pytest.mark.slow
 def test_a_small_disk_is_an_error_only_for_a_sample_that_fills_it(problems, code):
     os.mkdir("small")
     mounted = ["unshare", "--mount", "--map-root-user", "sh", "-c"]

@@ -146,6 +146,7 @@ def test_a_detached_child_is_dead_when_the_verdict_is_given(opened):
         ),
     ],
 )
+@pytest.mark.slow
 def test_the_tree_shares_its_limits(opened, code, named):
     assert named in check(opened, code).result and check(opened, "").passed
 
@@ -155,6 +156,7 @@ def test_forks_that_share_their_memory_are_charged_for_it_once(opened):
     assert check(opened, code).result == "passed"
 
 
+@pytest.mark.slow
 def test_the_tree_shares_one_clock(opened):
     lines = "sleep 99", "while :; do :; done", "while :; do /bin/true; done"
     with Evaluator(allow_processes=True, timeout=0.5) as evaluator:

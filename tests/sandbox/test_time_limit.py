@@ -42,6 +42,7 @@ def test_a_program_may_catch_its_time_out_and_use_the_second_of_grace():
         assert evaluator.check(PROBLEM, first(CATCH.format(0.1))).result == "passed"
 
 
+@pytest.mark.slow
 def test_the_strict_judges_verdict_stands_whichever_process_ends_first():
     with Evaluator(judge="strict", timeout=0.2, dedupe=False, n_workers=12) as evaluator:
         verdicts = evaluator.check_many([(PROBLEM, first(CATCH.format(0.015)))] * 120)
@@ -56,6 +57,7 @@ def test_a_sleeping_sample_does_not_hold_up_those_behind_it():
 
 
 @linux_only
+@pytest.mark.slow
 def test_right_answers_pass_at_64_workers_beside_busy_processes(official):
     if not backend_of(official).host["load_proof_clock"]:
         pytest.skip("this kernel does not report waits for a CPU")
