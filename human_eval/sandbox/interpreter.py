@@ -15,10 +15,19 @@ from .messages import MessageDecoder
 from .usage import usage_of
 
 _LARGE = "input", "stdin", "stdout"  # a container's disk may have less room than one test needs
+_CLOSE_ON_EXEC = 1
 
 
-def _in_memory(path: Path) -> int:
-    fd = os.memfd_create(path.name)
+def _in_memory(path: Path) -> int | None:
+    """Make `path` a link to a file in memory, where that can be done."""
+    if hasattr(os, "memfd_create"):
+        fd = os.memfd_create(path.name)
+    else:  # conda's Python lacks it, though the C library has it
+        import ctypes
+
+        create = getattr(ctypes.CDLL(None), "memfd_create", None)
+        if create is None or (fd := create(path.name.encode(), _CLOSE_ON_EXEC)) < 0:
+            return None
     path.symlink_to(f"/proc/{os.getpid()}/fd/{fd}")
     return fd
 
@@ -29,11 +38,9 @@ class Interpreter:
     def __init__(self, folder: Path, peer: tuple[int, ...]) -> None:
         self.folder, self.messages = folder, MessageDecoder()
         folder.mkdir()
-        self._in_memory = [
-            _in_memory(folder / name)
-            for name in _LARGE
-            if hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd")
-        ]
+        has_links = sys.platform == "linux" and os.path.isdir("/proc/self/fd")
+        made = [_in_memory(folder / name) for name in _LARGE if has_links]
+        self._in_memory = [fd for fd in made if fd is not None]
         for name in ("stdin", "messages"):
             (folder / name).open("ab").close()
         theirs, self._orders = os.pipe()
