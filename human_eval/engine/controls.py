@@ -22,7 +22,7 @@ _WANTED = re.compile(
 )
 
 
-def copy_hint(result: str, task: Task, problem_file: str | None) -> str | None:
+def copy_hint(result: str, tests: str, problem_file: str | None) -> str | None:
     """The remedy, if a program failed for want of a file that the problems come with."""
     if not (wanted := _WANTED.search(result)):
         return None
@@ -32,7 +32,7 @@ def copy_hint(result: str, task: Task, problem_file: str | None) -> str | None:
     for name in (first, f"{first}.py")[: 1 + bool(wanted[1])] if problem_file else ():
         if os.path.exists(path := os.path.join(os.path.dirname(problem_file or ""), name)):
             return f"{name} is beside the problem file. Give it to the samples with `copy={path}`"
-    if wanted[2] and wanted[2] in task.tests.payload.get("source", ""):
+    if wanted[2] and wanted[2] in tests:
         return f"The tests name {wanted[2]}. If they do not make it, give {first} with `copy`"
     return None
 
@@ -50,7 +50,8 @@ class Controls:
         self, task: Task, submit: Callable[[str], Future[Verdict]], problem_file: str | None
     ) -> None:
         self.origin, self._lock, self._is_noted = task.tests.origin, threading.Lock(), False
-        self._hint = functools.partial(copy_hint, task=task, problem_file=problem_file)
+        source = task.tests.payload.get("source", "")  # the task itself may be too large to keep
+        self._hint = functools.partial(copy_hint, tests=source, problem_file=problem_file)
         solution = None if task.solution is None else submit(task.solution)
         empty = submit(task.empty_answer())
 

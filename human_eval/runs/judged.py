@@ -130,7 +130,8 @@ class JudgedSamples:
         """Of a set that is the user's own."""
         tasks, judging, _ = self._engine.settings
         if verdict.kind == "exception":
-            self._hints[copy_hint(verdict.result, sample.task, tasks.problem_file)] = None
+            source = sample.task.tests.payload.get("source", "")
+            self._hints[copy_hint(verdict.result, source, tasks.problem_file)] = None
         if reason := sample.task.obstacle(sample.code or "", judging.allow_processes):
             self._misread.setdefault(reason, {})[str(sample.task.id)] = None
 
