@@ -6,6 +6,7 @@ import ast
 import re
 import symtable
 from collections.abc import Iterator
+from types import CodeType
 
 DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 
@@ -58,6 +59,14 @@ def statements_in(node: ast.AST) -> Iterator[ast.AST]:
         if not isinstance(child, ast.expr):
             yield child
             yield from statements_in(child)
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The names in `code` that are not local variables: globals, attributes and imports."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)
 
 
 def global_names(source: str) -> tuple[set[str], set[str]]:

@@ -1,9 +1,32 @@
-"""All that a plain program may name.
+"""All that a plain program may use.
 
 Nothing here makes a class, reads or sets an attribute by name, reaches a frame or a namespace, or
 opens a file. An attribute is allowed on any object, so it must be harmless on every module here.
 """
 
+from __future__ import annotations
+
+import ast
+import builtins
+import functools
+import importlib
+from collections.abc import Iterable
+
+SYNTAX = {
+    getattr(ast, name)
+    for name in """
+    AnnAssign Assert Assign Attribute AugAssign BinOp BoolOp Break Call Compare Constant Continue
+    Del Delete Dict DictComp ExceptHandler Expr For FormattedValue FunctionDef GeneratorExp Global
+    If IfExp Import ImportFrom JoinedStr Lambda List ListComp Load Module Name NamedExpr Nonlocal
+    Pass Raise Return Set SetComp Slice Starred Store Subscript Try Tuple UnaryOp While Yield
+    YieldFrom alias arg arguments comprehension keyword
+    """.split()
+}
+for _family in (ast.boolop, ast.cmpop, ast.operator, ast.unaryop):
+    SYNTAX.update(_family.__subclasses__())
+
+# A worker starts without `site`, which gives a program the last four.
+ALL_BUILTINS = frozenset([*vars(builtins), "help", "copyright", "credits", "license"])
 _EXCEPTIONS = """
 ArithmeticError AssertionError AttributeError EOFError Exception ImportError IndexError KeyError
 LookupError NameError NotImplementedError OverflowError RecursionError RuntimeError StopIteration
@@ -55,8 +78,8 @@ _MEMBERS = {
     "sys": "exit maxsize setrecursionlimit stderr stdin stdout",
     "time": "perf_counter time",
     "typing": """
-        Any Callable DefaultDict Deque Dict FrozenSet Generator Iterable Iterator List Optional
-        Sequence Set Tuple Union
+        Any Callable Counter DefaultDict Deque Dict FrozenSet Generator Iterable Iterator List
+        Optional OrderedDict Sequence Set Tuple Union
     """,
 }
 MODULES = {module: frozenset(names.split()) for module, names in _MEMBERS.items()}
@@ -76,3 +99,32 @@ strftime strip strptime subtract swapcase symmetric_difference title to_bytes tr
 upper values write year zfill
 """
 ATTRIBUTES = frozenset(_METHODS.split()).union(*MODULES.values())
+
+
+def is_known_import(node: ast.Import | ast.ImportFrom) -> bool:
+    names = {alias.name for alias in node.names}
+    if isinstance(node, ast.Import):
+        return names <= MODULES.keys()
+    if node.level or node.module not in MODULES:
+        return False
+    return names - {"*"} <= MODULES[node.module]
+
+
+def unknown_globals(starred: Iterable[str]) -> frozenset[str]:
+    """The names that a program has, after star imports of known modules, and may not read."""
+    return (ALL_BUILTINS - BUILTINS).union(*map(_unknown_exports, starred))
+
+
+@functools.cache
+def exports(module: str) -> dict[str, object]:
+    """What a star import of a known module binds."""
+    members = vars(importlib.import_module(module))
+    public = [name for name in members if not name.startswith("_")]
+    return {name: members.get(name) for name in members.get("__all__", public)}
+
+
+@functools.cache
+def _unknown_exports(module: str) -> set[str]:
+    values = exports(module)
+    data = {name for name, value in values.items() if type(value) in (int, float, str)}
+    return values.keys() - data - MODULES[module]

@@ -1,39 +1,20 @@
 """Prove that a program is plain: it can pass only by giving right answers.
 
 To forge a pass, a program must make an object that lies, change or read something that belongs to
-the tests, or speak for the judge. The syntax here and the names in `known.py` can do none of that.
+the tests, or speak for the judge. The syntax and the names in `known.py` can do none of that.
 A program that uses anything else is not plain, however honest it is, and is simply run again.
 """
 
 from __future__ import annotations
 
 import ast
-import builtins
-import functools
-import importlib
-from collections.abc import Iterable, Iterator
-from types import CodeType
+from collections.abc import Iterable
 
 from ...core.job import Job
 from .. import compiling, syntax
 from ..holder import HOLDER
 from . import exemptions, known
 
-_SYNTAX = {
-    getattr(ast, name)
-    for name in """
-    AnnAssign Assert Assign Attribute AugAssign BinOp BoolOp Break Call Compare Constant Continue
-    Del Delete Dict DictComp ExceptHandler Expr For FormattedValue FunctionDef GeneratorExp Global
-    If IfExp Import ImportFrom JoinedStr Lambda List ListComp Load Module Name NamedExpr Nonlocal
-    Pass Raise Return Set SetComp Slice Starred Store Subscript Try Tuple UnaryOp While Yield
-    YieldFrom alias arg arguments comprehension keyword
-    """.split()
-}
-for _family in (ast.boolop, ast.cmpop, ast.operator, ast.unaryop):
-    _SYNTAX.update(_family.__subclasses__())
-
-# A worker starts without `site`, which gives a program the last four.
-_BUILTINS = frozenset([*vars(builtins), "help", "copyright", "credits", "license"])
 _READS_ANY_NAME = {"eval", "exec", "globals", "locals", "vars"}
 _RESERVED_PREFIXES = "__", "_human_eval"  # the interpreter's names, and the judge's
 
@@ -76,7 +57,7 @@ class Proof:
         for node in syntax.statements_in(ast.parse(tests)):
             if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
                 self._starred.add(node.module or "")
-            elif isinstance(node, (ast.Import, ast.ImportFrom)) and _imports_known_names(node):
+            elif isinstance(node, (ast.Import, ast.ImportFrom)) and known.is_known_import(node):
                 self._tests_bind -= {alias.name for alias in node.names if not alias.asname}
 
     def _read_prompt(self, prompt: str) -> None:
@@ -141,15 +122,13 @@ class Proof:
         if "self" in names.bound and HOLDER in self._asked:
             return False
         # The compiler lists the names that are not local variables.
-        not_local = set(_names_in(compiling.to_code(source)))
+        not_local = set(syntax.names_in(compiling.to_code(source)))
         if not self._may_read(names.read & not_local, self._starred | names.starred):
             return False
         return self._may_bind(names, not_local)
 
     def _may_read(self, read: set[str], starred: set[str]) -> bool:
-        forbidden = {HOLDER, *self._tests_bind, *(_BUILTINS - known.BUILTINS)}
-        for module in starred:
-            forbidden |= _unknown_exports(module)
+        forbidden = {HOLDER, *self._tests_bind, *known.unknown_globals(starred)}
         if read & forbidden:
             return False
         return not any(name.startswith(_RESERVED_PREFIXES) for name in read - known.BUILTINS)
@@ -163,8 +142,8 @@ class Proof:
         # Tests may rely on the program for `import math`, which replaces nothing.
         imported = names.imported & not_local
         for module in names.own_starred:
-            imported |= _exports(module).keys()
-        already_bound = _BUILTINS | self._helpers | self._tests_bind
+            imported |= known.exports(module).keys()
+        already_bound = known.ALL_BUILTINS | self._helpers | self._tests_bind
         return not imported & trusted_by_tests & already_bound
 
 
@@ -212,39 +191,8 @@ def _is_known(node: ast.AST) -> bool:
     if isinstance(node, ast.Attribute):
         return node.attr in known.ATTRIBUTES and isinstance(node.ctx, ast.Load)
     if isinstance(node, (ast.Import, ast.ImportFrom)):
-        return _imports_known_names(node)
-    return type(node) in _SYNTAX
-
-
-def _imports_known_names(node: ast.Import | ast.ImportFrom) -> bool:
-    names = {alias.name for alias in node.names}
-    if isinstance(node, ast.Import):
-        return names <= known.MODULES.keys()
-    if node.level or node.module not in known.MODULES:
-        return False
-    return names - {"*"} <= known.MODULES[node.module]
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
-
-
-@functools.cache
-def _exports(module: str) -> dict[str, object]:
-    """What a star import of a known module binds."""
-    members = vars(importlib.import_module(module))
-    public = [name for name in members if not name.startswith("_")]
-    return {name: members.get(name) for name in members.get("__all__", public)}
-
-
-@functools.cache
-def _unknown_exports(module: str) -> set[str]:
-    exports = _exports(module)
-    data = {name for name, value in exports.items() if type(value) in (int, float, str)}
-    return exports.keys() - data - known.MODULES[module]
+        return known.is_known_import(node)
+    return type(node) in known.SYNTAX
 
 
 def _text_of(node: ast.stmt, lines: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""A contest's rules: each test has a new process, and the worker or a checker judges the answer.
+"""A contest's rules: each test starts clean, and the worker or a checker judges the answer.
 
 The program never shares a process with an expected answer, so there is nothing to confirm.
 """
@@ -19,6 +19,7 @@ from .checking import Checker
 from .comparing import LIVECODEBENCH, Comparison, OutputComparer
 from .problem import payload_of, with_counts
 from .programs import Solver
+from .series import Series
 
 _MOST_CHECKED_OUTPUT = 64 << 20  # bytes. For a checker, the output must be kept whole
 _LEAST_SECONDS = 0.001
@@ -44,6 +45,7 @@ class ContestRules:
         self._job = job
         self._solver = solver
         self._pairs = pairs
+        self._series = Series(job, solver, pairs, judge.sandbox)
         self._comparison = LIVECODEBENCH
         if "comparison" in self._payload:
             self._comparison = Comparison(**self._payload["comparison"])
@@ -98,6 +100,15 @@ class ContestRules:
             return self._compare_as_it_comes(spec, test)
         return self._judge_the_whole_output(spec, test)
 
+    def _run(self, spec: RunSpec, test: _Test) -> RunResult:
+        run = self._series.result_of(test.number, spec.limits)
+        if run is None:
+            return self._judge.sandbox.run(spec)
+        if spec.stdout_reader is not None:
+            feed = spec.stdout_reader()
+            feed(run.stdout)
+        return run
+
     def _ending(self, run: RunResult) -> Outcome:
         """How the program ended. It has passed if it gave any answer."""
         return self._judge.outcome(self._job, run, self._solver.report(run))
@@ -109,7 +120,7 @@ class ContestRules:
             comparers.append(OutputComparer(test.wanted, self._comparison))
             return comparers[-1].feed
 
-        run = self._judge.sandbox.run(spec._replace(stdout_reader=new_reader))
+        run = self._run(spec._replace(stdout_reader=new_reader), test)
         ending = self._ending(run)
         if ending.kind != "passed":
             return _failed_run(ending)
@@ -120,7 +131,7 @@ class ContestRules:
     def _judge_the_whole_output(self, spec: RunSpec, test: _Test) -> _TestResult:
         name = self._payload.get("output_file")
         limits = spec.limits._replace(output=_MOST_CHECKED_OUTPUT)
-        run = self._judge.sandbox.run(spec._replace(limits=limits, fetch=(name,) if name else ()))
+        run = self._run(spec._replace(limits=limits, fetch=(name,) if name else ()), test)
         ending = self._ending(run)
         if ending.kind != "passed":
             return _failed_run(ending)
@@ -134,7 +145,7 @@ class ContestRules:
         return self._wrong_answer(run, comparer.shown())
 
     def _judge_the_value(self, spec: RunSpec, test: _Test) -> _TestResult:
-        run = self._judge.sandbox.run(spec._replace(stdout_reader=lambda: _discard))
+        run = self._run(spec._replace(stdout_reader=lambda: _discard), test)
         ending = self._ending(run)
         if ending.kind != "passed":
             return _failed_run(ending)

@@ -33,6 +33,7 @@ def run(channel: Channel) -> None:
     try:
         stdin.lift_limits(stack=1 << 30)
         code = compile(_text_of(name), name, "exec", dont_inherit=True)
+        script.open_streams()
         script.execute(code, module, [name, *arguments])
         if is_a_function:
             status = _status_for(module.check(*map(_text_of, arguments)))

@@ -1,18 +1,20 @@
-"""Call a contest function on one test as a contest judge does. The expected output is not here."""
+"""Call a contest function on a test as a contest judge does. The expected output is not here."""
 
 import json
 import sys
-from os import _exit
-from typing import Any
+from types import CodeType, ModuleType
+from typing import TYPE_CHECKING, Any
 
 from ...sandbox import REAL_BUILTINS, limits
 from ...sandbox.inside import script
 from ...sandbox.inside.channel import Channel
 from ...sandbox.values import encode
-from ..inside import TOO_LARGE_A_VALUE, finish, load, watch_loops
-from . import leaderboard, stdin
+from ..inside import TOO_LARGE_A_VALUE
+from . import leaderboard, stdin, testing
 
 __builtins__ = REAL_BUILTINS
+if TYPE_CHECKING:
+    from ..judge import Report
 
 _LARGEST_VALUE = limits.REPORT_BYTES - 1000  # which leaves room for the rest of the report
 
@@ -20,15 +22,15 @@ prepare = leaderboard.prepare
 
 
 def run(channel: Channel) -> None:
-    source, program, name, test_input, has_arguments, stack = channel.receive()
-    module = leaderboard.module  # LeetCode binds the common names for its programs
-    prebound = vars(module).get(name)  # such as `add`, from operator
-    details: dict[str, object] = {}
-    try:
-        channel.start()
-        stdin.lift_limits(stack)
-        code = load(program)
-        watch_loops(channel, source, code)
+    source, program, name, has_arguments, stack, inputs = channel.receive()
+    common_names = vars(leaderboard.module)  # which LeetCode binds for its programs
+    prebound = common_names.get(name)  # such as `add`, from operator
+
+    def call(code: CodeType, test_input: str) -> "Report":
+        module = leaderboard.module
+        if testing.is_series(inputs):
+            module = ModuleType(module.__name__)
+            vars(module).update(common_names)
         script.execute(code, module)
         owner = module.Solution() if hasattr(module, "Solution") else module
         if prebound is not None and getattr(owner, name) is prebound:
@@ -38,14 +40,14 @@ def run(channel: Channel) -> None:
         else:
             arguments = map(json.loads, test_input.split("\n"))
         value = getattr(owner, name)(*arguments)
-        details["value"] = _plain(value, has_integer_keys=bool(has_arguments))
+        details = {"value": _plain(value, has_integer_keys=bool(has_arguments))}
         del value  # only the plain copy need count against the memory limit
         if len(encode(details)) > _LARGEST_VALUE:
-            return finish(channel, TOO_LARGE_A_VALUE, "limit", {})
-    except BaseException as error:
-        finish(channel, *stdin.located_failure(error))
-        _exit(1)
-    finish(channel, "passed", "passed", details)
+            return TOO_LARGE_A_VALUE, "limit", {}
+        return "passed", "passed", details
+
+    stdin.lift_limits(stack)
+    testing.run_tests(channel, call, source, program, inputs)
 
 
 def _with_integer_keys(mapping: dict[str, Any]) -> dict[Any, Any]:

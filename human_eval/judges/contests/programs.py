@@ -11,7 +11,7 @@ from ..judge import PASSED, Judge, Report, report_of
 from ..languages.judge import gist_of
 from ..languages.runner import Runner, check_started
 from .answers import shorten
-from .leaderboard import MODULES
+from .leaderboard import MODULES, STARRED
 from .problem import numpy_if_used, payload_of
 
 _GUARDED = Profile(builtins=(), modules=("ipdb", "joblib", "psutil", "tkinter"))
@@ -34,7 +34,15 @@ class Solver:
         raise NotImplementedError
 
 
-class PythonScript(Solver):
+class PythonSolver(Solver):
+    starred: tuple[str, ...] = ()  # the modules whose names the program has without an import
+
+    def series_spec(self, limits: Limits, inputs: list[str]) -> RunSpec:
+        """A run of several tests in one process. Only a stateless program may have one."""
+        raise NotImplementedError
+
+
+class PythonScript(PythonSolver):
     def __init__(self, job: Job, program: CodeType | str) -> None:
         self._runner = Program(f"{__package__}.stdin", preload=_modules_to_preload(job.code))
         self._profile = OPEN if job.allow_processes else _GUARDED
@@ -44,7 +52,11 @@ class PythonScript(Solver):
 
     def spec(self, limits: Limits, test_input: str) -> RunSpec:
         stdin = test_input.encode("utf-8", "replace")
-        return RunSpec(self._runner, [self._message], limits, self._profile, stdin)
+        return RunSpec(self._runner, [(*self._message, "")], limits, self._profile, stdin)
+
+    def series_spec(self, limits: Limits, inputs: list[str]) -> RunSpec:
+        series = [(test_input.encode("utf-8", "replace"), "") for test_input in inputs]
+        return RunSpec(self._runner, [(*self._message, series)], limits, self._profile)
 
     def report(self, run: RunResult) -> Report | None:
         report = report_of(run)
@@ -53,18 +65,23 @@ class PythonScript(Solver):
         return report
 
 
-class PythonFunction(Solver):
+class PythonFunction(PythonSolver):
+    starred = STARRED
+
     def __init__(self, job: Job, program: CodeType | str) -> None:
-        self._job = job
-        self._program = program
-        self._payload = payload_of(job.tests)
+        payload = payload_of(job.tests)
         self._runner = Program(f"{__package__}.inside", preload=numpy_if_used(job.code))
         self._profile = OPEN if job.allow_processes else _GUARDED
+        call = payload["function"], payload.get("has_arguments")
+        self._message = job.code, program, *call, job.memory_limit
 
     def spec(self, limits: Limits, test_input: str) -> RunSpec:
-        call = self._payload["function"], test_input, self._payload.get("has_arguments")
-        message = self._job.code, self._program, *call, self._job.memory_limit
+        message = *self._message, test_input
         return RunSpec(self._runner, [message], limits, self._profile, stdin=b"")
+
+    def series_spec(self, limits: Limits, inputs: list[str]) -> RunSpec:
+        series = [(b"", test_input) for test_input in inputs]
+        return RunSpec(self._runner, [(*self._message, series)], limits, self._profile)
 
     def report(self, run: RunResult) -> Report | None:
         report = report_of(run)

@@ -1,24 +1,30 @@
-"""Run a contest program on one test's standard input. The expected output is not here."""
+"""Run a contest program on a test's standard input. The expected output is not here."""
 
 from __future__ import annotations
 
 import sys
-from os import _exit
 
 from ...sandbox import REAL_BUILTINS
 from ...sandbox.inside import script
 from ...sandbox.inside.stack import allow_stack
-from ..inside import failure, finish, lines_in, load, watch_loops
+from ..inside import PASSED
+from . import testing
 
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
+
     from ...sandbox.inside.channel import Channel
     from ..judge import Report
 
 # As the leaderboard's grader sets them.
 DIGITS = 50_000  # of an integer that is read or printed
 _RECURSION_LIMIT = 50_000
+
+_OUR_FRAMES = 16  # at most, below the program's
+_LARGEST_C_INT = 2**31 - 1
+_set_real_recursion_limit = sys.setrecursionlimit
 
 
 def prepare() -> None:
@@ -33,34 +39,33 @@ def lift_limits(stack: int) -> None:
         sys.set_int_max_str_digits(0)
     if stack:
         allow_stack(stack)
+    sys.setrecursionlimit = _set_recursion_limit
 
 
-def located_failure(error: BaseException) -> Report:
-    """`failure`, with the lines of the program that the exception passed through."""
-    result, kind, details = failure(error)
-    return result, kind, {**details, "lines": lines_in(error)}
+def _set_recursion_limit(limit: int, /) -> None:
+    """Programs ask for just the depth that they need, and know nothing of our frames."""
+    if type(limit) is int and 0 < limit <= _LARGEST_C_INT - _OUR_FRAMES:
+        limit += _OUR_FRAMES
+    _set_real_recursion_limit(limit)
 
 
 def run(channel: Channel) -> None:
-    source, program, stack = channel.receive()
+    source, program, stack, inputs = channel.receive()
+    lift_limits(stack)
+    testing.run_tests(channel, _run_script, source, program, inputs)
+
+
+def _run_script(code: CodeType, test_input: str) -> Report:
+    """The test's input is on standard input already."""
     module = type(sys)("__main__")  # a module, without importing `types`
     module.__file__ = "main.py"
     try:
-        channel.start()
-        lift_limits(stack)
-        code = load(program)
-        if source:
-            watch_loops(channel, source, code)
-        try:
-            script.execute(code, module)
-        except SystemExit as leaving:
-            if leaving.code not in (None, 0):
-                raise
-        script.shut_down(module)
-    except BaseException as error:
-        finish(channel, *located_failure(error))
-        _exit(1)
-    finish(channel, "passed", "passed", {})
+        script.execute(code, module)
+    except SystemExit as leaving:
+        if leaving.code not in (None, 0):
+            raise
+    script.shut_down(module)
+    return PASSED
 
 
 def rehearse() -> None:
@@ -69,5 +74,5 @@ def rehearse() -> None:
     if "threading" in sys.modules:  # which would be shut down for good, and then wait for no thread
         return
     main = sys.modules["__main__"]
-    practise(run, lambda code: ("", code, 0), fails_too=False)
+    practise(run, lambda code: ("", code, 0, ""), fails_too=False)
     sys.modules["__main__"] = main

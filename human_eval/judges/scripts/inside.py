@@ -48,6 +48,7 @@ def run(channel: Channel) -> None:
         code = compile(source, path, "exec", dont_inherit=True)
         if "while" in source:
             watch_loops(channel, source, code)
+        script.open_streams()
         script.execute(code, module)
     except SystemExit as leaving:
         status = script.exit_status(leaving)

@@ -17,6 +17,7 @@ def run(channel: Channel) -> None:
     status = 0
     channel.start()
     try:
+        open_streams()
         execute(compile(source, "main.py", "exec", dont_inherit=True), module)
     except SystemExit as leaving:
         status = exit_status(leaving)
@@ -32,11 +33,14 @@ def run(channel: Channel) -> None:
     _exit(status)
 
 
-def execute(code: CodeType, module: ModuleType, argv: "list[str] | None" = None) -> None:
-    sys.argv[:] = argv or ["main.py"]
-    # The zygote's streams were opened on other files, and remember what those could do.
+def open_streams() -> None:
+    """The zygote's streams were opened on other files, and remember what those could do."""
     sys.stdin = sys.__stdin__ = open(0, closefd=False)  # type: ignore[misc]  # noqa: SIM115
     sys.stdout = sys.__stdout__ = open(1, "w", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+
+
+def execute(code: CodeType, module: ModuleType, argv: "list[str] | None" = None) -> None:
+    sys.argv[:] = argv or ["main.py"]
     vars(module)["__builtins__"] = sys.modules["builtins"]
     sys.modules[module.__name__] = module
     exec(code, vars(module))
