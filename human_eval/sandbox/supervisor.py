@@ -121,6 +121,8 @@ class Supervisor:
             return _TICK
         if self._clock is None:
             self._clock = self._new_clock()
+            if self._is_open:  # it has only just begun, and a tree is costly to measure
+                self._next_reading = monotonic() + self._deadline.time_to_next_check(0.0)
         if self._deadline.is_restart_asked():
             self._restart_deadline(self._clock)
         elif monotonic() >= self._next_reading:

@@ -298,6 +298,11 @@ def test_the_proof_fails_no_honest_program(limited, key, completion, tests):
             "return one() * 2 * n;",
         ),
         (
+            "cs",
+            "return 2 * n; } static long One() { return 1;",
+            "return One() * 2 * n;",
+        ),
+        (
             "ts",
             "return 2 * n; } interface Number { one: number }",
             "return 2 * n + (n.one ? 1 : 0); }",
@@ -309,7 +314,7 @@ def test_a_warm_compiler_remembers_nothing_and_is_replaced(key, defines, uses):
         assert evaluator.check(row_of(key), defines).kind != "syntax"
         assert evaluator.check(row_of(key), uses).kind == "syntax"
         [worker] = evaluator._engine.start().workers
-        name = LANGUAGES[key].server.encode()
+        name = b"ompile."  # as in Compile.java and compile.js
         [compiler] = [
             x
             for x in descendants(worker.process.pid)

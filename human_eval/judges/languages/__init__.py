@@ -10,5 +10,5 @@ marks.py      the lines that those statements write
 probes.py     those among them that must fail
 braces.py     the little that is known of a program's syntax
 inside.py     becomes the compiler or the program
-Compile.java, compile.js   compilers that stay warm
+Compile.java, Compile.cs, compile.js   compilers that stay warm
 """

@@ -67,6 +67,14 @@ def for_java(paths: Paths) -> dict[str, str]:
     raise MissingToolError("javatuples-1.2.jar is neither on CLASSPATH nor in /usr/share/java")
 
 
+def for_csharp(paths: Paths) -> dict[str, str]:
+    """The program behind the script `csc`."""
+    compiler = os.path.realpath(os.path.join(paths["mono"], "../../lib/mono/4.5/csc.exe"))
+    if not os.path.isfile(compiler):
+        raise MissingToolError(f"{paths['mono']} has no lib/mono/4.5/csc.exe beside it")
+    return {"compiler": compiler}
+
+
 def for_typescript(paths: Paths) -> dict[str, str]:
     library = os.path.normpath(os.path.join(paths["tsc"], "../../lib/typescript.js"))
     if not os.path.isfile(library):

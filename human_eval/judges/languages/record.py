@@ -105,6 +105,7 @@ class Language(NamedTuple):
     # Building.
     build: str = ""  # the command, if there is anything to build
     server: str = ""  # a file here. `build` then starts it, to build one program after another
+    server_build: str = ""  # a command that must build that file first
     build_seconds: float = 15
     extras: Callable[[Paths], dict[str, str]] | None = None  # a function of `extras.py`
     reads: str = ""  # glob patterns for the settings that the tools read

@@ -25,6 +25,7 @@ _BUILD_OUTPUT = 16 << 20
 _BUILD_TICK = 0.1  # reading the state of a compiler's threads more often would slow it by a tenth
 _SAFE_SHARE = 0.9
 _FIRST_ERROR = 1000  # bytes of a compiler's output, within which it misses a header
+_servers_files: dict[str, Mapping[str, bytes]] = {}  # by the name of the server's source
 
 
 class Runner:
@@ -98,10 +99,23 @@ class Runner:
     def _ask_server(
         self, command: list[str], limits: Limits, files: Mapping[str, bytes]
     ) -> RunResult:
+        if self.language.server not in _servers_files:
+            _servers_files[self.language.server] = self._files_of_server(limits)
+        server = self._spec(command, limits, _servers_files[self.language.server], is_server=True)
+        return self._sandbox.ask(server, self.file, files)
+
+    def _files_of_server(self, limits: Limits) -> Mapping[str, bytes]:
         name = self.language.server
         with open(os.path.join(os.path.dirname(__file__), name), "rb") as file:
-            server = self._spec(command, limits, {name: file.read()}, is_server=True)
-        return self._sandbox.ask(server, self.file, files)
+            source = {name: file.read()}
+        if not self.language.server_build:
+            return source
+        command = self._command(self.language.server_build, limits.memory)
+        built = self._compile(command, limits, source)
+        if built.exit_code or built.exceeded:
+            output = (built.stdout + built.stderr)[:_FIRST_ERROR].decode(errors="replace")
+            raise SandboxError(f"the compiler did not start: {output}")
+        return built.fetched
 
     def _compile_with_header(
         self, command: list[str], limits: Limits, files: Mapping[str, bytes]

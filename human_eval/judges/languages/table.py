@@ -45,6 +45,10 @@ _PROCESS = "Function('return process')()"  # a program may have its own, and Typ
 _NODE = Tool("node", where=("-p", "process.execPath"))
 # G1 starts fastest, and on a large host its threads would pass the limit on them.
 _JVM = "{java} -XX:+UseG1GC -XX:ActiveProcessorCount=2 -XX:-UsePerfData"
+_WARM_CSC = (
+    "{mono} --gc-params=nursery-size=64m Compile.exe {compiler} "
+    "/nologo /parallel- -r:System.Numerics.dll {file} /out:{stem}.exe"
+)
 _THREADS_STACK = 256 << 20
 _JAVASCRIPT = Language(
     title="JavaScript",
@@ -252,11 +256,14 @@ LANGUAGES = {
         say='{ System.Console.WriteLine("FIRST" + "REST");'
         ' System.Console.Error.WriteLine("FIRST" + "REST"); }',
         seconds=5,
-        build="{csc} /nologo /parallel- /d:DEBUG -r:System.Numerics.dll {file} /out:{stem}.exe",
+        build=_WARM_CSC + " /d:DEBUG",
+        server="Compile.cs",
+        server_build="{csc} /nologo Compile.cs",
+        extras=extras.for_csharp,
         contest=Contest(
             "class Program { static int Main() { return %d; } }",
             MACHINE_ALLOWANCE,
-            build="{csc} /nologo /parallel- /o -r:System.Numerics.dll {file} /out:{stem}.exe",
+            build=_WARM_CSC + " /o",
             most_stack=_THREADS_STACK,
         ),
         build_seconds=120,  # MultiPL-E sets none
