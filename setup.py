@@ -74,7 +74,7 @@ EXTRAS["test"] = [
 EXTRAS["dev"] = [
     *EXTRAS["test"],
     *EXTRAS["ray"],
-    *("ruff", "mypy", "import-linter", "types-tqdm", "types-Pygments", "playwright", "build", "uv"),
+    *("ruff", "mypy", "import-linter", "types-tqdm", "types-Pygments", "selenium", "build", "uv"),
 ]
 
 setup(
@@ -90,7 +90,7 @@ setup(
         "human_eval": ["py.typed"],
         "human_eval.integrations.lm_eval": ["*.yaml"],
         "human_eval.reports": ["page/*"],
-        "human_eval.judges.languages": ["*.java", "*.js"],
+        "human_eval.judges.languages": ["*.cs", "*.java", "*.js"],
     },
     install_requires=(ROOT / "requirements.txt").read_text().splitlines(),
     extras_require=EXTRAS,

@@ -11,7 +11,8 @@ from .loops import watching
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
+    from types import CodeType, TracebackType
+    from typing import Any
 
     from ..core.job import Details, Kind
     from .judge import Report
@@ -93,11 +94,22 @@ def lines_in(error: BaseException | None, file: str = "<string>") -> list[int]:
     lines = []
     traceback = error.__traceback__ if error else None
     while traceback:
-        if traceback.tb_frame.f_code.co_filename.endswith(file) and traceback.tb_lineno:
-            lines.append(traceback.tb_lineno)
+        if traceback.tb_frame.f_code.co_filename.endswith(file):
+            lines.append(traceback.tb_lineno or _line_before(traceback))
         traceback = traceback.tb_next
     del lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
     return lines
+
+
+def _line_before(traceback: TracebackType) -> int:
+    """A time-out may come at the jump that ends a loop, which has no line of its own."""
+    code: Any = traceback.tb_frame.f_code
+    latest: int = code.co_firstlineno
+    if hasattr(code, "co_lines"):
+        for start, _, line in code.co_lines():
+            if line and start <= traceback.tb_lasti:
+                latest = line
+    return latest
 
 
 def failure(error: BaseException) -> Report:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 import re
 from contextlib import closing
 from typing import NamedTuple
@@ -17,6 +19,7 @@ from .loading import Entry, Run
 
 _LACKS_A_FILE = re.compile("No module named|No such file|Permission denied")
 _SYNTAX_ERROR_LINE = re.compile(r"\(<string>, line (\d{1,9})\)$")
+_LOOP = re.compile(r"\s*(?:while|for)\b")
 _BRIEF_TIMEOUT = 0.5  # seconds: enough to see where a sample that timed out is spending them
 
 
@@ -48,7 +51,7 @@ def explain(run: Run, entries: list[tuple[Task, Entry]], brief: bool = False) ->
         rerun = None if job is None else verdict
         code = sample.code or ""
         facts = _facts(sample.task, sample.entry, code, rerun)
-        line = _failing_line(sample.entry, code, rerun)
+        line = _failing_line(sample.task, sample.entry, code, rerun)
         explanations.append(Explanation(code, facts, line, sample.task.language))
     return explanations
 
@@ -77,22 +80,46 @@ def _recorded_cause(entry: Entry) -> str:
     return ""
 
 
-def _failing_line(entry: Entry, code: str, rerun: Verdict | None) -> int | None:
-    """A syntax error's line, an endless loop's, or the traceback's last that is in `code`."""
+def _failing_line(task: Task, entry: Entry, code: str, rerun: Verdict | None) -> int | None:
+    """A syntax error's line, the loop that timed out, or the sample's own line that raised."""
     details = dict(entry.details)
     if rerun is not None:
         details.update(rerun.details)
-    candidates: list[int] = []
-    syntax_error = _SYNTAX_ERROR_LINE.search(entry.details["result"])
-    if syntax_error:
-        candidates.append(int(syntax_error[1]))
-    if "endless_line" in details:
-        candidates.append(details["endless_line"])
-    candidates.extend(reversed(details.get("lines", ())))
+    lines = lines_of(code.rstrip())
+    if syntax_error := _SYNTAX_ERROR_LINE.search(entry.details["result"]):
+        number = int(syntax_error[1])
+        return number if 0 < number <= len(lines) else None
 
-    line_count = len(lines_of(code.rstrip()))
-    own_lines = range(1, line_count + 1)
-    return next((line for line in candidates if line in own_lines), None)
+    # A sample is not to blame for a line of its prompt, such as one in a helper that it calls.
+    prompt_length = len(os.path.commonprefix([lines, lines_of(task.fields.get("prompt", ""))]))
+    own_lines = range(prompt_length + 1, len(lines) + 1)
+    if details.get("endless_line") in own_lines:
+        return int(details["endless_line"])
+    traceback: list[int] = [number for number in details.get("lines", ()) if number in own_lines]
+    if entry.kind == "timeout":
+        loops = [loop for number in traceback for loop in _loops_around(number, lines)]
+        if not traceback:  # it caught its time-out, or was in a call that cannot be interrupted
+            loops = [number for number in own_lines if _LOOP.match(lines[number - 1])]
+        whiles = [number for number in loops if lines[number - 1].lstrip().startswith("while")]
+        if whiles and (traceback or len(whiles) == 1):
+            return whiles[0]
+        if loops and (traceback or len(loops) == 1):
+            return loops[0]
+    return traceback[-1] if traceback else None
+
+
+def _loops_around(number: int, lines: list[str]) -> list[int]:
+    """The loops that a line is in, or begins, outermost first. They are found by indentation."""
+    loops: list[int] = []
+    depth = math.inf
+    for above in range(number, 0, -1):
+        line = lines[above - 1]
+        indentation = len(line) - len(line.lstrip())
+        if line.strip() and not line.lstrip().startswith("#") and indentation < depth:
+            depth = indentation
+            if _LOOP.match(line):
+                loops.insert(0, above)
+    return loops
 
 
 def _facts(task: Task, entry: Entry, code: str, rerun: Verdict | None) -> Facts:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MOST_PAIRED = 6  # runs, of which every pair is compared
 _PAGE_FOLDER = Path(__file__).with_name("page")
-_SAMPLES_PER_PAGE = 700  # but every task gets one
+_SAMPLES_PER_PAGE = 700  # but every outcome of every task gets one
 _SAMPLES_PER_TASK = 6
 _CURVE_SEGMENTS = 24
 _ROUND_KS = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
@@ -75,11 +75,10 @@ def write(path: Path, runs: list[Run], reports: list[Document], pairs: list[Docu
     pairs = _retitled(pairs, titles)
     tasks = html_tasks.listed_tasks(runs, pairs)
     per_task = _SAMPLES_PER_PAGE // (len(tasks) * len(runs))
-    per_task = max(1, min(_SAMPLES_PER_TASK, per_task))
+    per_task = min(_SAMPLES_PER_TASK, per_task)
     run_views = [
         _run_view(run, report, titles[run.name], per_task) for run, report in zip(runs, reports)
     ]
-    script = read_asset("page.js")
     page = template("page.html").render(
         runs=run_views,
         pairs=pairs,
@@ -89,12 +88,10 @@ def write(path: Path, runs: list[Run], reports: list[Document], pairs: list[Docu
         },
         curves=_curves(runs),
         difference_axis=_axis_end(_largest_difference(pairs)),
-        failure_axis=_axis_end(_largest_failure_share(reports)),
+        largest_failure_share=_largest_failure_share(reports),
         shown_count=sum(len(samples) for view in run_views for samples in view["shown"].values()),
         labels={"passed": "passed", **LABELS},
-        style=read_asset("page.css"),
-        script=script,
-        script_hash=_policy_hash(script),
+        script=(_PAGE_FOLDER / "page.js").read_text(encoding="utf-8"),
     )
     with files.replacing(path) as file:
         file.write(page)
@@ -117,22 +114,19 @@ def template(name: str) -> jinja2.Template:
     )
     environment.filters.update(
         highlight=highlight,
+        policy_hash=_policy_hash,
         percent=lambda share: f"{100 * share:.1f}",
         power=power_of,
         error_sources=scores.error_sources,
         finding_messages=findings.messages,
     )
-    return environment.get_template(name)
+    return environment.get_template(name, globals={"script": None})
 
 
 def _printable_if_text(value: object) -> object:
     if type(value) is str:  # and not Markup, which must keep its class to stay unescaped
         return printable(value)
     return value
-
-
-def read_asset(name: str) -> str:
-    return (_PAGE_FOLDER / name).read_text(encoding="utf-8")
 
 
 def _policy_hash(script: str) -> str:
@@ -170,8 +164,8 @@ def _run_view(run: Run, report: Document, title: str, samples_per_task: int) -> 
         **report,
         "title": title,
         "tallies": {task_id: _Tally(*counts) for task_id, counts in run.counts().items()},
-        "outcomes": {
-            task_id: html_tasks.outcome_counts(entries) for task_id, entries in run.tasks.items()
+        "messages": {
+            task_id: html_tasks.messages_of(entries) for task_id, entries in run.tasks.items()
         },
         "shown": html_tasks.shown_samples(run, samples_per_task),
         "conditions": _conditions(run),

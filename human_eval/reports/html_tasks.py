@@ -1,22 +1,24 @@
-"""The page's list of tasks: what its search and filter go by, and which samples it shows."""
+"""The page's list of tasks: what its filter goes by, their messages, and which samples it shows."""
 
 from __future__ import annotations
 
-import collections
 import re
 import urllib.parse
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..benchmarks.task import Facts
 from ..core.errors import InputError, note, printable
 from ..inputs.records import Document
+from ..judges.compiling import MAX_SOURCE, lines_of
 from .explanation import Explanation, explain
 from .kinds import LABELS
 from .loading import Entry, Run
 
 _MAX_CODE_CHARS = 4000
 _MAX_FACT_CHARS = 600
-_MAX_OUTCOME_CHARS = 60
+_MAX_MESSAGE_CHARS = 200
+_MOST_NUMBERS = 10  # of the samples that have one message
 _NUMBER_WIDTH = 12  # digits, to which numbers are padded so that they sort as numbers
 
 
@@ -24,13 +26,12 @@ class ListedTask(NamedTuple):
     id: str
     link: str  # the id, as an address holds it
     tags: list[str]  # for the filter
-    words: str  # for the search
 
 
-class OutcomeCount(NamedTuple):
-    name: str
-    samples: int
-    first_sample: int
+class Message(NamedTuple):
+    kind: str
+    text: str
+    samples: str  # those that have it, in words
 
 
 class ShownSample(NamedTuple):
@@ -53,7 +54,6 @@ def listed_tasks(runs: list[Run], pairs: list[Document]) -> list[ListedTask]:
                 id=task_id,
                 link=urllib.parse.quote(printable(task_id)),
                 tags=sorted(_tags(task_id, entries_by_run, pairs)),
-                words=" ".join(sorted(_search_words(entries_by_run))),
             )
         )
     return tasks
@@ -88,33 +88,36 @@ def _pass_rate(entries: list[Entry]) -> float:
     return sum(entry.passed for entry in entries) / len(entries)
 
 
-def _search_words(entries_by_run: list[list[Entry]]) -> set[str]:
-    """The words of every sample, shown or not. A search is for words, so each is kept once."""
-    texts: set[str] = set()
-    for entries in entries_by_run:
-        for entry in entries:
-            label = LABELS.get(entry.kind, "")
-            texts.update((entry.kind, label, entry.error, entry.details["result"]))
-            texts.update(text for text in entry.row.values() if text)
-    return {word for text in texts for word in text[:_MAX_CODE_CHARS].lower().split()}
+def messages_of(entries: list[Entry]) -> list[Message]:
+    """What one task's samples came to, commonest first."""
+    numbers_by_message: dict[tuple[str, str], list[int]] = {}
+    for number, entry in enumerate(entries):
+        numbers_by_message.setdefault(_message(entry), []).append(number)
+    commonest_first = sorted(numbers_by_message.items(), key=lambda item: -len(item[1]))
+    return [Message(kind, text, _in_words(numbers)) for (kind, text), numbers in commonest_first]
 
 
-def _outcome(entry: Entry) -> str:
-    """The exception's type, or else the kind's label."""
-    if entry.error:
-        return entry.error[:_MAX_OUTCOME_CHARS]
-    return LABELS.get(entry.kind, "passed")
+def _message(entry: Entry) -> tuple[str, str]:
+    """The kind, and a text such as "ZeroDivisionError: division by zero"."""
+    name = entry.error or LABELS.get(entry.kind, "passed")
+    detail = entry.details["result"].removeprefix("failed: ").removeprefix(name).lstrip(": ")
+    if entry.kind == "timeout":
+        detail = entry.details["result"]
+    text = f"{name}: {detail}" if detail else name
+    return entry.kind, _shorten(text, _MAX_MESSAGE_CHARS)
 
 
-def outcome_counts(entries: list[Entry]) -> list[OutcomeCount]:
-    """The outcomes of one task's samples, commonest first."""
-    outcomes = [_outcome(entry) for entry in entries]
-    counts = collections.Counter(outcomes).most_common()
-    return [OutcomeCount(name, count, outcomes.index(name)) for name, count in counts]
+def _in_words(numbers: list[int]) -> str:
+    listed = ", ".join(map(str, numbers[:_MOST_NUMBERS]))
+    if len(numbers) == 1:
+        return f"sample {listed}"
+    if len(numbers) > _MOST_NUMBERS:
+        listed += ", ..."
+    return f"{len(numbers)} samples: {listed}"
 
 
 def shown_samples(run: Run, per_task: int) -> dict[str, list[ShownSample]]:
-    """Up to `per_task` samples of each task, with their failures explained."""
+    """Of each task, one sample of each outcome and more up to `per_task`, explained."""
     picks = []
     for task_id, entries in run.tasks.items():
         picks += [(task_id, number) for number in _varied_samples(entries, per_task)]
@@ -124,7 +127,7 @@ def shown_samples(run: Run, per_task: int) -> dict[str, list[ShownSample]]:
         sample = ShownSample(
             number=number,
             kind=run.tasks[task_id][number].kind,
-            code=_shorten(explanation.code, _MAX_CODE_CHARS),
+            code=_shortened_code(explanation),
             facts=[(label, _shorten(text, _MAX_FACT_CHARS)) for label, text in explanation.facts],
             line=explanation.line,
             language=explanation.language,
@@ -133,27 +136,22 @@ def shown_samples(run: Run, per_task: int) -> dict[str, list[ShownSample]]:
     return samples
 
 
-def _varied_samples(entries: list[Entry], limit: int) -> list[int]:
-    """The numbers of the samples worth showing. No two of them have the same text.
+def _varied_samples(entries: list[Entry], room: int) -> list[int]:
+    """The numbers of the samples worth showing. Other messages come before other texts."""
+    numbers = range(len(entries))
+    by_outcome = _first_of_each(numbers, lambda n: (entries[n].kind, entries[n].error))
+    by_message = _first_of_each(numbers, lambda n: _message(entries[n]))
+    by_text = _first_of_each(numbers, lambda n: str(entries[n].row))
+    failures_first = sorted(by_text, key=lambda n: entries[n].passed)
+    preferred = list(dict.fromkeys([*by_outcome, *by_message, *failures_first]))
+    return sorted(preferred[: max(room, len(by_outcome))])
 
-    A failure is preferred, then a pass, then one sample of each other outcome, then the rest.
-    """
-    first_by_text: dict[str, int] = {}
-    for number, entry in enumerate(entries):
-        first_by_text.setdefault(str(entry.row), number)
-    failures_first = sorted(first_by_text.values(), key=lambda number: entries[number].passed)
 
-    first_by_outcome = {}
-    for number in reversed(failures_first):  # so that an earlier sample replaces a later one
-        first_by_outcome[_outcome(entries[number])] = number
-
-    preferred = failures_first[:1]
-    if "passed" in first_by_outcome:
-        preferred.append(first_by_outcome["passed"])
-    preferred += first_by_outcome.values()
-    preferred += failures_first
-    without_repeats = list(dict.fromkeys(preferred))
-    return sorted(without_repeats[:limit])
+def _first_of_each(numbers: Iterable[int], group_of: Callable[[int], object]) -> list[int]:
+    firsts: dict[object, int] = {}
+    for number in numbers:
+        firsts.setdefault(group_of(number), number)
+    return list(firsts.values())
 
 
 def _explanations(run: Run, picks: list[tuple[str, int]]) -> list[Explanation]:
@@ -170,6 +168,13 @@ def _explanations(run: Run, picks: list[tuple[str, int]]) -> list[Explanation]:
 def _unexplained(entry: Entry) -> Explanation:
     text = next(iter(entry.row.values()))  # the row holds only its completion or its reply
     return Explanation(text or "", [("Result", entry.details["result"])])
+
+
+def _shortened_code(explanation: Explanation) -> str:
+    """The line that failed is kept."""
+    up_to_the_failure = lines_of(explanation.code)[: explanation.line or 0]
+    needed = sum(len(line) + 1 for line in up_to_the_failure)
+    return _shorten(explanation.code, min(max(_MAX_CODE_CHARS, needed), MAX_SOURCE))
 
 
 def _shorten(text: str, limit: int) -> str:

@@ -99,5 +99,4 @@ def as_html(document: Document) -> str:
         summary=summary_of(document),
         tasks=[{**task, "heading": heading_of(task)} for task in tasks],
         misbehaving=document["misbehaving"],
-        style=html.read_asset("page.css"),
     )

@@ -35,7 +35,6 @@ def as_html(table: Document) -> str:
         layout=table_formats.layout_of(table, table_formats.TEXT),
         charts=list(_charts(table, step_by_model, series)),
         series=series,
-        style=html.read_asset("page.css"),
     )
 
 

@@ -2,50 +2,105 @@
 const tasks = [...document.querySelectorAll("details")];
 const search = document.getElementById("search");
 const filter = document.getElementById("filter");
-const count = document.getElementById("count");
-const searchTexts = new Map(); // by task, filled in at the first search
+const status = document.getElementById("status");
+const heading = document.querySelector(".heading");
 
-function searchText(task) {
-  if (!searchTexts.has(task)) {
-    const shown = [...task.querySelectorAll(".id, pre, dd")].map((part) => part.textContent);
-    searchTexts.set(task, [...shown, task.dataset.words].join(" ").toLowerCase());
+// A task's items are its samples, and the lines that list its samples by their message.
+const items = new Map(tasks.map((task) => [task, [...task.querySelectorAll("[data-kind]")]]));
+const kinds = new Set([...items.values()].flat().map((item) => item.dataset.kind));
+const searchTexts = new Map(); // by item, filled in at the first search
+
+function simplified(text) {
+  return text.trim().toLowerCase().replace(/\s+/g, " ");
+}
+
+function searchText(item) {
+  if (!searchTexts.has(item)) {
+    const parts = [...item.querySelectorAll(".tag, .message, pre, dd")];
+    searchTexts.set(item, parts.map((part) => simplified(part.textContent)).join("\n"));
   }
-  return searchTexts.get(task);
+  return searchTexts.get(item);
 }
 
-// A task's whole id finds only that task. Any other search finds the tasks with all of its words.
+function asWholeWords(phrase) {
+  const escaped = phrase.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const pattern = new RegExp(escaped.replace(/^\w/, "\\b$&").replace(/\w$/, "$&\\b"));
+  return (text) => pattern.test(text);
+}
+
+// The items to show of each task that passes the filter, and that has text which `matches`.
+function found(matches) {
+  const results = new Map();
+  for (const [task, all] of items) {
+    if (filter.value && !task.dataset.tags.split(" ").includes(filter.value)) continue;
+    let shown = all;
+    if (kinds.has(filter.value)) {
+      shown = shown.filter((item) => item.dataset.kind === filter.value);
+    }
+    if (!matches(simplified(task.dataset.id))) {
+      shown = shown.filter((item) => matches(searchText(item)));
+    }
+    if (shown.length > 0) results.set(task, new Set(shown));
+  }
+  return results;
+}
+
+// A search is for a phrase. It matches part of a word only if it matches no whole ones.
 function searchResults() {
-  const query = search.value.trim().toLowerCase();
-  const named = tasks.filter((task) => task.dataset.id.toLowerCase() === query);
-  if (named.length > 0) return named;
-  const words = query.split(/\s+/).filter((word) => word !== "");
-  return tasks.filter((task) => words.every((word) => searchText(task).includes(word)));
-}
-
-function passesFilter(task) {
-  return filter.value === "" || task.dataset.tags.split(" ").includes(filter.value);
+  const phrase = simplified(search.value);
+  const results = found(asWholeWords(phrase));
+  if (results.size > 0) return results;
+  return found((text) => text.includes(phrase));
 }
 
 function updateList() {
-  const visible = new Set(searchResults().filter(passesFilter));
-  for (const task of tasks) {
-    task.hidden = !visible.has(task);
+  const results = searchResults();
+  for (const [task, all] of items) {
+    task.hidden = !results.has(task);
+    for (const item of all) {
+      item.hidden = !results.get(task)?.has(item);
+    }
   }
-  count.value = `${visible.size} of ${tasks.length}`;
+  status.value = `${results.size} of ${tasks.length}`;
+  // A narrow screen has no room for a long choice in the box itself.
+  if (filter.value) status.value += `: ${filter.selectedOptions[0].text}`;
+}
+
+function goTo(focused, top = focused) {
+  focused.focus({ preventScroll: true });
+  top.scrollIntoView();
+}
+
+function goToList() {
+  const first = tasks.find((task) => !task.hidden);
+  goTo(first ? first.querySelector("summary") : search, document.getElementById("tasks"));
+  document.activeElement.scrollIntoView({ block: "nearest" });
+}
+
+function complain(message) {
+  status.value = message;
+  goTo(search, document.getElementById("tasks"));
 }
 
 function readAddress() {
   const state = new URLSearchParams(location.hash.slice(1));
+  const show = state.get("show") ?? "";
+  const canShow = [...filter.options].some((option) => option.value === show);
   search.value = state.get("search") ?? "";
-  filter.value = state.get("show") ?? "";
+  filter.value = canShow ? show : "";
   updateList();
+
   const linkedTask = tasks.find((task) => task.dataset.id === state.get("task"));
   if (linkedTask) {
+    linkedTask.hidden = false;
     linkedTask.open = true;
-    linkedTask.scrollIntoView();
-    linkedTask.querySelector("summary").focus();
-  } else if (search.value || filter.value) {
-    document.getElementById("tasks").scrollIntoView();
+    goTo(linkedTask.querySelector("summary"));
+  } else if (state.has("task")) {
+    complain(`This page has no task "${state.get("task")}".`);
+  } else if (!canShow) {
+    complain(`This page has no choice "${show}" under Show.`);
+  } else if (search.value || filter.value || state.has("tasks")) {
+    goToList();
   }
 }
 
@@ -61,18 +116,27 @@ function writeAddress({ addToHistory }) {
   updateList();
 }
 
+// The browser scrolls whatever gets the focus to below the sticky heading, whose height varies.
+function leaveRoomForHeading() {
+  document.documentElement.style.scrollPaddingTop = `${heading.offsetHeight + 8}px`;
+}
+
 search.addEventListener("input", () => {
   // Back undoes a whole search, and not each letter of it.
   const isNewSearch = !location.hash.includes("search=");
   writeAddress({ addToHistory: isNewSearch });
 });
-filter.addEventListener("input", () => writeAddress({ addToHistory: true }));
-// A square of the grid opens its task.
+filter.addEventListener("change", () => writeAddress({ addToHistory: true }));
+// Links are followed here, since a browser takes the focus away after it has followed one itself.
+// A square of the grid stands for its task's link.
 document.addEventListener("click", (event) => {
-  const task = tasks[event.target.dataset.task];
-  if (!task) return;
-  location.hash = task.querySelector(".link").hash;
+  const link = tasks[event.target.dataset.task]?.querySelector(".link") ?? event.target.closest("a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.hash);
   readAddress();
 });
-addEventListener("popstate", readAddress);
+addEventListener("resize", leaveRoomForHeading);
+addEventListener("hashchange", readAddress);
 addEventListener("pageshow", readAddress);
+leaveRoomForHeading();
