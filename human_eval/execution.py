@@ -21,7 +21,7 @@ from .sandbox.in_process import (
     time_limit,
 )
 from .sandbox.inside.guard import TimeoutException, WriteOnlyStringIO
-from .settings import JudgingSettings, Settings, number
+from .settings import JudgingSettings, Settings, timeout_seconds
 
 __all__ = [
     "TimeoutException",
@@ -38,9 +38,6 @@ __all__ = [
 
 _MOST_ENGINES = 4  # kept warm, each for one combination of `judge`, `allow_read` and `copy`
 _LEAST_CAPACITY = 32  # workers that an engine may have. One starts only when the others are busy
-_MOST_SECONDS = 1e6
-# The reference turns its timer off for a timeout of 0, and kills the process a second later.
-_SECONDS_FOR_ZERO = 1.0
 
 # Without this lock, threads that make their first calls together would each start an engine.
 _engine_lock = threading.Lock()
@@ -81,9 +78,7 @@ def check_correctness(
         InputError: The problem is malformed, or an argument's value is wrong.
         HarnessError: No verdict could be reached.
     """
-    seconds = number("timeout", timeout, 0, _MOST_SECONDS, "seconds, 0 or more")
-    if seconds == 0:
-        seconds = _SECONDS_FOR_ZERO
+    seconds = timeout_seconds(timeout, least=0, wanted="seconds, 0 or more")
     settings = Settings.of({"judge": judge, "allow_read": allow_read, "copy": copy})
     with _engine_lock:
         engine = _engine_for(settings.judging.judge, settings.host.allow_read, settings.host.copy)

@@ -24,6 +24,7 @@ from .inputs.in_memory import as_file
 BACKENDS = {"local": "local:LocalBackend", "ray": "ray:RayBackend", "boxer": "boxer:BoxerBackend"}
 DEFAULT_K = 1, 10, 100
 JUDGE_NAMES = "official", "strict"
+SWITCH_VALUES = {"true": True, "false": False, "1": True, "0": False}
 Keywords = Mapping[str, Any]  # settings by name, as a caller gave them
 T = TypeVar("T")
 
@@ -130,7 +131,7 @@ class JudgingSettings:
 
     def __post_init__(self) -> None:
         if self.timeout not in (None, "auto"):
-            self.timeout = _seconds(self.timeout)
+            self.timeout = timeout_seconds(self.timeout, 1e-6, "seconds above 0, or auto")
         if self.total_timeout is not None:
             wanted = "seconds above 0"
             self.total_timeout = number("total_timeout", self.total_timeout, 1e-6, 1e6, wanted)
@@ -260,9 +261,9 @@ def choice(name: str, value: object, options: tuple[str, ...]) -> str:
 
 def switch(name: str, value: object) -> bool:
     text = str(value).lower()
-    if text not in ("true", "false", "1", "0"):
+    if text not in SWITCH_VALUES:
         raise _wrong_value(name, value, "True or False")
-    return text in ("true", "1")
+    return SWITCH_VALUES[text]
 
 
 def number(name: str, value: object, least: float, most: float, wanted: str) -> float:
@@ -296,10 +297,10 @@ def several(value: Any, separator: str) -> list[Any]:
     return list(value or ())
 
 
-def _seconds(value: object) -> float:
+def timeout_seconds(value: object, least: float, wanted: str) -> float:
     if _float_or_nan(value) == 0:
         return 1.0  # the reference then sets no alarm, and kills the sample after one second
-    return number("timeout", value, least=1e-6, most=1e6, wanted="seconds above 0, or auto")
+    return number("timeout", value, least, 1e6, wanted)
 
 
 def _float_or_nan(value: Any) -> float:

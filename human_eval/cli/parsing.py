@@ -23,7 +23,7 @@ from fire.decorators import SetParseFn  # type: ignore[import-untyped]
 from fire.parser import DefaultParseValue, SeparateFlagArgs  # type: ignore[import-untyped]
 
 from ..core.errors import UsageError, note
-from ..settings import check_names, switch
+from ..settings import SWITCH_VALUES, check_names, switch
 from .command import Command
 
 # Scripts written for the reference rely on how Fire reads the values of these arguments.
@@ -59,7 +59,7 @@ def without_switches(words: Sequence[str], *names: str) -> list[str]:
     for word in _without_separators(words):
         name = word.lstrip("-").partition("=")[0]
         is_one = _is_flag(word) and name.removeprefix("no") in names
-        is_its_value = follows_one and word.lower() in ("true", "false")
+        is_its_value = follows_one and word.lower() in SWITCH_VALUES
         if not is_one and not is_its_value:
             kept.append(word)
         follows_one = is_one and "=" not in word
@@ -166,7 +166,7 @@ def _spelled_out(command: Command, word: str, next_word: str) -> str:
     if value:
         return f"--{name}={value}"
     if not equals:
-        if name in switches and next_word.lower() not in ("true", "false"):
+        if name in switches and not _is_a_switchs_value(command, next_word):
             return f"--{name}=True"
         if next_word and not _is_flag(next_word):
             return f"--{name}"
@@ -174,6 +174,16 @@ def _spelled_out(command: Command, word: str, next_word: str) -> str:
             note(f"--{name} has no value, so it is 1, as in the reference")
             return f"--{name}=1"
     raise UsageError(f"--{name} needs a value")
+
+
+def _is_a_switchs_value(command: Command, word: str) -> bool:
+    """Whether a switch takes the word after it. 0 and 1 may instead name a task or a run."""
+    if word not in ("0", "1"):
+        return word.lower() in SWITCH_VALUES
+    if "task_id" in command.required:
+        return False
+    takes_only_runs = (command.required or command.variadic) and not command.optional
+    return not (takes_only_runs and os.path.exists(word))
 
 
 def _values_of(name: str, words: list[str]) -> dict[int, str]:

@@ -101,10 +101,21 @@ def test_text_stays_text(text):
         ("--noextract s", False),
         ("--extract=False s", False),
         ("--extract false s", False),
+        ("--extract 0 s", False),
+        ("s --extract 0", False),
+        ("s --extract 1", True),
     ],
 )
 def test_a_switch_may_come_before_a_positional_argument(line, is_on):
     assert parsed(f"evaluate {line}").keywords == {"sample_file": "s", "extract": is_on}
+
+
+def test_a_run_or_a_task_named_0_may_follow_a_switch():
+    os.mkdir("0")
+    assert parsed("table --average 0 500").variadic == ["0", "500"]
+    assert parsed("report --json 0").keywords == {"run": "0", "json": True}
+    assert parsed("explain results --allow_processes 1").keywords["task_id"] == "1"
+    assert parsed("evaluate s --extract 0").keywords == {"sample_file": "s", "extract": False}
 
 
 def test_a_repeated_path_flag_keeps_every_value():
