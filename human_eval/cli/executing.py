@@ -14,6 +14,7 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from ..core.errors import HarnessError, InputError, UsageError, is_resumable, printable, without_key
+from ..runs.manifest import without_credentials
 from .command import Command
 from .flags import as_flags
 from .parsing import parse, without_switches
@@ -24,6 +25,9 @@ _BAD_USAGE = 2
 _INTERRUPTED = 130
 _OUTPUT_CLOSED = 141
 _TERMINATED = 143
+
+_URL = re.compile(r"""\w+://[^\s'"]+""")
+_TEXT_IN_JSON = re.compile(r'(?<=")\s*:\s*"(?:[^"\\]|\\.)*"')  # a value, with its colon
 
 
 def take_over_process() -> None:
@@ -71,10 +75,19 @@ def _ending(error: BaseException, command: Command, program: str) -> tuple[str, 
 
 def _resuming(program: str, words: Sequence[str]) -> str:
     """The command line with --resume in place of --overwrite, and with no secret."""
-    kept = without_switches(words, "overwrite", "resume")
-    line = f"{program} {shlex.join([*kept, '--resume'])}"
-    line = re.sub(r"//[^/\s]*@", "//...@", line)
-    return without_key(line, os.environ.get("OPENAI_API_KEY"))
+    kept = [*without_switches(words, "overwrite", "resume"), "--resume"]
+    shown = [_without_secrets(word) for word in kept]
+    line = f"{program} {shlex.join(shown)}"
+    if shown != kept:
+        line += "  # first put back what is left out, since it may be secret"
+    return line
+
+
+def _without_secrets(word: str) -> str:
+    """A key may stand by itself, in a URL, or in JSON such as that of --extra_body."""
+    word = _URL.sub(lambda url: without_credentials(url.group()), word)
+    word = _TEXT_IN_JSON.sub(': "..."', word)
+    return without_key(word, os.environ.get("OPENAI_API_KEY"))
 
 
 def _call(command: Command, program: str, words: Sequence[str]) -> int:

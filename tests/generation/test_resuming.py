@@ -145,6 +145,25 @@ def test_an_interrupted_run_gives_the_command_that_goes_on(old, verb):
     assert len(old.requests) == 4 and len(read_rows(FILE_OF[verb])) == 3
 
 
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--base_url=http://me:SECRET@{address}/v1",
+        "--base_url=http://{address}/v1?api-key=SECRET",
+        '--extra_body={"top_k": 5, "api_key": "SECRET"}',
+    ],
+)
+def test_the_command_that_goes_on_shows_no_secret(problems, flag):
+    class Refusing(Checkpoint):
+        def answer(self, path, headers, body):
+            return api_error(400)
+
+    with Refusing("step-1", RIGHT) as model:
+        flag = flag.replace("{address}", model.url.removeprefix("http://"))
+        stderr = cli("generate", *model.flags, flag, status=1).stderr
+    assert "--resume  # first put back" in stderr and "SECRET" not in stderr
+
+
 def test_a_command_that_fails_before_it_overwrites_does_not_advise_resuming(old, new):
     cli("run", *old.flags)
     new.listing = api_error(503)
