@@ -21,6 +21,7 @@ from ..core.errors import (
     without_key,
 )
 from ..inputs.records import Document
+from ..runs.fingerprint import PARAMETERS
 from ..runs.manifest import without_credentials
 from .answers import ErrorBody, Request, TryAgain, reply_in, retry_after, served_models
 from .endpoint import find_endpoint
@@ -37,8 +38,7 @@ _CONNECT_SECONDS = 15
 _KEEP_ALIVE_SECONDS = 30
 _LISTING_SECONDS = 30
 _MAX_STOPS = 4  # the API's limit. The other stop strings are applied to the reply
-# The parameters that are left out if the server refuses them.
-_OPTIONAL = ("temperature", "top_p", "max_tokens", "stop", "seed", "reasoning_effort")
+_OPTIONAL = (*PARAMETERS, "stop")  # each is left out if the server refuses it
 
 _FILTER_STATUSES = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN)
 _ACCOUNT_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.FORBIDDEN)

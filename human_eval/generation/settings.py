@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Optional, Union
 
 from ..core.errors import UsageError
+from ..runs.fingerprint import PARAMETERS
 from ..settings import Keywords, Settings, choice, group_of, names_of, number, setting, whole
 
 COMPLETION_MAX_TOKENS = 1024  # servers would stop after 16
@@ -26,8 +27,7 @@ _LEAST = {
     "seed": 0,
     "repair_turns": 0,
 }
-# A request's parameters: those that have a setting, and those that the harness decides.
-_SETTING_PARAMETERS = "temperature", "top_p", "max_tokens", "seed", "reasoning_effort"
+# The parameters of a request that the harness decides.
 _HARNESS_PARAMETERS = "messages", "prompt", "suffix", "stop", "n", "stream"
 
 
@@ -155,7 +155,7 @@ class GenerationSettings:
                 raise UsageError(f'`{name}` needs `mode="chat"`')
         if callable(self.model) and self.model_command is not None:
             raise UsageError("a callable and `model_command` both name the model. Give only one")
-        for name in ("base_url", "extra_body", "requests_per_minute", *_SETTING_PARAMETERS):
+        for name in ("base_url", "extra_body", "requests_per_minute", *PARAMETERS):
             if getattr(self, name) is not None and not self.uses_server:
                 raise UsageError(f"`{name}` is for a server. A command or callable sets its own")
 
@@ -188,6 +188,6 @@ def _extra_body(value: object) -> dict[str, Any] | None:
     for name in body:
         if name in _HARNESS_PARAMETERS:
             raise UsageError(f"`extra_body` may not set {name}. Leave it out")
-        if name in ("model", *_SETTING_PARAMETERS):
+        if name in ("model", *PARAMETERS):
             raise UsageError(f"`extra_body` may not set {name}. Use `{name}`")
     return body or None

@@ -15,6 +15,8 @@ from ..worker.environment import digest_of_copies
 # Of a generation's settings, those that can move a score. The model is what is being measured.
 DECODING = "mode temperature top_p max_tokens seed stop repair_turns".split()
 OPTIONAL_DECODING = "reasoning_effort", "extra_body"  # absent unless given, so older hashes hold
+# The settings that are a request's parameters. One that the server refuses is left out.
+PARAMETERS = "temperature", "top_p", "max_tokens", "seed", "reasoning_effort"
 
 
 def inputs(

@@ -15,7 +15,6 @@ from ..scoring import usage
 from ..scoring.tally import Tally
 from . import fingerprint
 
-_REFUSABLE = ("temperature", "top_p", "seed", "reasoning_effort")  # by a server
 _NOT_PROTECTIONS = ("python", "environment", "toolchains")  # of the facts about a host
 
 
@@ -28,7 +27,7 @@ class Totals:
         self.native = benchmark.native_results(benchmark)
         self._generation = generation or {}
         self._row_of_each_decoding: dict[str, Row] = {}
-        self._never_sent = set(_REFUSABLE)
+        self._never_sent = set(fingerprint.PARAMETERS)
 
     def add(self, sample: Sample, verdict: Verdict) -> None:
         row = sample.row
@@ -41,6 +40,8 @@ class Totals:
         self._row_of_each_decoding[fingerprint.decoding_of([row])] = row
         if row.get("request"):
             self._never_sent.difference_update(row["request"])
+            if "max_completion_tokens" in row["request"]:  # the same limit, by its newer name
+                self._never_sent.discard("max_tokens")
         else:
             self._never_sent.clear()  # no server was asked, so none refused anything
 

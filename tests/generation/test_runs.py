@@ -469,3 +469,10 @@ def test_a_dropped_parameter_is_not_reported_as_used_and_a_wrong_effort_is_not_d
     )
     with pytest.raises(InputError, match="Choose another `reasoning_effort`"):
         model.run(reasoning_effort="hgih")
+
+
+@pytest.mark.parametrize(("mode", "dropped"), [("completion", ["max_tokens"]), ("chat", None)])
+def test_a_refused_max_tokens_is_dropped_unless_it_is_sent_by_another_name(model, mode, dropped):
+    refusal = api_error(400, "Unsupported parameter", param="max_tokens")
+    model.script = lambda request: refusal if "max_tokens" in request else ANSWER
+    assert model.run(mode=mode, max_tokens=50).get("dropped") == dropped
