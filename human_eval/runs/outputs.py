@@ -25,6 +25,10 @@ from .overwriting import check_output
 from .source import SampleSource
 
 _EXTRACTION = "extracted_code", "extraction_steps"
+# What a verdict adds to a row in some sets. `language` is not here: it says how the row is run.
+_VERDICT_COLUMNS = (
+    "overturned base_status base_fail_tests plus_status plus_fail_tests status exit_code refused"
+).split()
 
 
 class Destination(NamedTuple):
@@ -155,7 +159,8 @@ def _remove_earlier_results(row: Row) -> None:
     if "extracted_code" in row:
         for key in _EXTRACTION:
             row.pop(key, None)
-    if "passed" in row:
-        row.pop("overturned", None)
+    if "passed" in row or "base_status" in row:  # EvalPlus's own results have no `passed`
+        for key in _VERDICT_COLUMNS:
+            row.pop(key, None)
         if str(row.get(labels.KEY)).removesuffix(f"-{CUSTOM}") in SETS:
             del row[labels.KEY]

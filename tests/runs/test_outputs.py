@@ -14,6 +14,7 @@ from helpers import (
     cli,
     linux_only,
     read_json,
+    read_rows,
     write_rows,
     write_samples,
 )
@@ -116,3 +117,23 @@ def test_a_full_disks_error_names_the_path(scored):
     flags = "--model_command=seq 1000", "--problem_file=problems.jsonl", "--mode=completion"
     stderr = cli("generate", *flags, "--output=big", status=1, preexec_fn=limit).stderr
     assert "big.journal" in stderr
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        {
+            "base_status": "pass",
+            "plus_status": "pass",
+            "base_fail_tests": [],
+            "plus_fail_tests": [],
+        },
+        {"passed": False, "refused": True},
+        {"passed": True, "status": "OK", "exit_code": 0},
+    ],
+)
+def test_a_result_that_is_scored_again_keeps_no_column_of_the_earlier_verdict(earlier):
+    write_rows("s", [{"task_id": "t/0", "completion": WRONG, "mine": 1, **earlier}])
+    cli("evaluate", "s", "-p", write_rows("p", [PROBLEM]))
+    [row] = read_rows("s_results.jsonl")
+    assert row.keys() == {"task_id", "completion", "mine", "result", "passed"}
