@@ -14,7 +14,6 @@ from typing import NamedTuple, Union
 
 from ..benchmarks.prompts import Prompt
 from ..benchmarks.task import Task
-from ..core import files
 from ..core.digests import digest
 from ..core.errors import HarnessError, InputError, first_few, note
 from ..core.findings import Finding
@@ -22,7 +21,7 @@ from ..core.verdict import Verdict
 from ..engine.engine import Engine
 from ..engine.journal import Journal, key_of
 from ..inputs.records import Document, Row
-from ..runs import identity
+from ..runs import compressing, identity
 from .answers import is_whole
 from .extracting import Extractor
 from .models import Client, Reply, RequestFailed
@@ -44,7 +43,7 @@ _Report = Union[Arrival, BaseException, None]
 
 def write_rows(path: Path, rows: dict[int, Row]) -> None:
     """Write a sample file, in the order of the samples' numbers."""
-    with files.replacing(path) as file:
+    with compressing.replacing(path) as file:
         file.writelines(json.dumps(rows[number]) + "\n" for number in sorted(rows))
 
 

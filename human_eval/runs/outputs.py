@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ..benchmarks.families import SETS
 from ..benchmarks.task import CUSTOM
-from ..core import files
 from ..core.errors import InputError, UsageError, note
 from ..core.verdict import Verdict
 from ..engine.journal import Journal
@@ -19,7 +18,7 @@ from ..inputs.records import PathLike, Row, json_text
 from ..samples.file import SampleFile
 from ..samples.sample import Sample
 from ..scoring.pipeline import Scored
-from . import labels, replies
+from . import compressing, labels, replies
 from .folder import VERDICTS, RunFolder, check_apart, files_in
 from .overwriting import check_output
 from .source import SampleSource
@@ -97,7 +96,7 @@ class Outputs:
         label = labels.for_rows(self._benchmark)
         if self._model:
             label = {"model": self._model, **label}
-        with files.replacing(path) as file:
+        with compressing.replacing(path) as file:
             for sample, verdict in scored.samples:
                 file.write(json_text(_result_row(sample, verdict, label)) + "\n")
             if self._destination.output is None:

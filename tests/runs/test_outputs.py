@@ -137,3 +137,13 @@ def test_a_result_that_is_scored_again_keeps_no_column_of_the_earlier_verdict(ea
     cli("evaluate", "s", "-p", write_rows("p", [PROBLEM]))
     [row] = read_rows("s_results.jsonl")
     assert row.keys() == {"task_id", "completion", "mine", "result", "passed"}
+
+
+def test_an_output_whose_name_ends_in_gz_is_compressed(problems):
+    with Checkpoint("step-1", RIGHT) as model:
+        for _ in range(2):
+            cli("generate", *model.flags, "--output=s.jsonl.gz", "--resume")
+            cli("evaluate", "s.jsonl.gz", "-p", problems, "--output=r.jsonl.gz")
+    for name in ("s.jsonl.gz", "r.jsonl.gz"):
+        assert len(gzip.decompress(Path(name).read_bytes()).splitlines()) == 3
+    assert "100.0%" in cli("report", "r.jsonl.gz").stdout
