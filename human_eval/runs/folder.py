@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import datetime
 import json
 import os
@@ -22,7 +23,15 @@ from ..samples.sample import Sample
 from ..scoring.pipeline import Scored
 from ..settings import DEFAULT_K, Settings
 from . import fingerprint, task_folders
-from .manifest import MANIFEST, VERSION, Provenance, describe, model_of, read_manifest
+from .manifest import (
+    MANIFEST,
+    VERSION,
+    Provenance,
+    describe,
+    model_of,
+    read_document,
+    read_manifest,
+)
 from .replies import holds_a_reply
 from .summary import Totals, about_the_host, beside_the_score, stored_findings
 
@@ -150,12 +159,25 @@ class RunFolder:
 
     def begin(self, manifest: Document, afresh: bool) -> None:
         """Make it an unfinished run. Unless `afresh`, it keeps its samples and journals."""
+        if not afresh and self._harness_url is None:
+            self._harness_url = self._earlier_harness_url()
         if afresh and holds_replies(self.path):
             self._move_aside()
         for name in _FILES if afresh else _SCORE_FILES:
             (self.path / name).unlink(missing_ok=True)
         task_folders.remove(self.path / TASK_FOLDERS)
         self._store(manifest)
+
+    def _earlier_harness_url(self) -> str | None:
+        """The link that the run was given, which goes before the one that the installer knows."""
+        url: str | None = None
+        if (self.path / MANIFEST).exists():
+            url = read_manifest(self.path).get("harness_url")
+        if url is None and fingerprint.harness_url() is None:
+            # Up to 1.2 only results.json had it. A damaged one is about to be written again.
+            with contextlib.suppress(InputError):
+                url = read_document(self.path / RESULTS).get("harnessUrl")
+        return url
 
     def _move_aside(self) -> None:
         """The old run becomes a whole run folder of its own."""
@@ -165,6 +187,8 @@ class RunFolder:
         note(f"the run that was in {self.path} is now in {aside}")
 
     def _store(self, manifest: Document) -> None:
+        if self._harness_url is not None:
+            manifest = {**manifest, "harness_url": self._harness_url}
         self._manifest = manifest
         files.write_json(self.path / MANIFEST, manifest)
 

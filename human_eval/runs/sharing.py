@@ -38,7 +38,7 @@ def _finished(folder: Path) -> Document:
 def set_harness_url(folder: Path, url: str) -> None:
     """No hash covers it."""
     check_harness_url(url)
-    _finished(folder)
+    files.write_json(folder / MANIFEST, {**_finished(folder), "harness_url": url})
     results = read_document(folder / RESULTS)
     files.write_json(folder / RESULTS, {**results, "harnessUrl": url})
 

@@ -94,6 +94,22 @@ def test_resume_is_refused_for_what_would_be_another_run(old, verb, flag, cause)
     assert len(old.requests) == len(read_rows(FILE_OF[verb])) == 3
 
 
+@pytest.mark.parametrize("is_linked_later", [False, True])
+def test_a_run_keeps_its_harness_url_however_often_it_is_resumed(old, is_linked_later):
+    flag = "--harness_url=https://example.org/tree/abc"
+    if is_linked_later:
+        cli("run", *old.flags)
+        cli("link", "results", flag)
+    else:
+        cli("run", *old.flags, flag)
+    answer = old.script
+    old.script = lambda request: api_error(400)
+    cli("run", *old.flags, "--n_samples=2", "--resume", status=1)
+    old.script = answer
+    cli("run", *old.flags, "--n_samples=2", "--resume")
+    assert read_json("results/results.json")["harnessUrl"] == "https://example.org/tree/abc"
+
+
 def test_a_run_records_its_source_without_credentials(old):
     cli("run", *old.flags, f"--base_url={old.url.replace('//', '//me:secret@')}/v1")
     origin = read_json("results/run.json")["generation"]["origin"]
