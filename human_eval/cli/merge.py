@@ -71,7 +71,7 @@ COMMAND = Command(
     [
         *flags.FOLDER,
         *flags.named("k", "problem_file"),
-        *flags.without(flags.JUDGING, "extract"),
+        *flags.JUDGING,
         *flags.RUNNING,
     ],
     resumes=True,

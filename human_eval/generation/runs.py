@@ -29,7 +29,7 @@ from .clients import client_for
 from .models import Client
 from .plan import chosen_tasks
 from .resuming import Intent
-from .sampling import Sampler, write_rows
+from .sampling import Sampler, write_rows, write_unfinished
 from .settings import RUN_FOLDER, Model, split
 
 if TYPE_CHECKING:
@@ -167,12 +167,13 @@ class _BenchmarkRun:
         verdicts = self._own(Journal(self._folder.path / VERDICTS))
         try:
             self._judge_as_they_come(verdicts)
-        finally:
-            if self._rows:  # of an incomplete run too, which `evaluate` can be told to score
-                write_rows(samples_path, self._rows)
+        except BaseException:
+            write_unfinished(samples_path, self._rows)
+            raise
+        write_rows(samples_path, self._rows)
         if self.sampler.filtered:
             self._folder.leave_out(self.sampler.filtered)
-        for finding in self.sampler.findings("the score is that of the rest"):
+        for finding in self.sampler.findings():
             note(finding.message)
             self._findings.append(finding)
 
@@ -207,7 +208,7 @@ class _BenchmarkRun:
 
     def _jobs(self) -> Iterator[Numbered]:
         """A job for each sample as it comes, and None now and then while none does."""
-        for arrival in self.sampler.rows():
+        for arrival in self.sampler.rows(unfinished=self._folder.path):
             if arrival is None:
                 yield None
                 continue

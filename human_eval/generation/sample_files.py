@@ -13,7 +13,7 @@ from ..core import files
 from ..core.errors import InputError, note, resumable
 from ..engine.engine import Engine
 from ..engine.journal import Journal
-from ..inputs.records import PathLike
+from ..inputs.records import PathLike, Row
 from ..keywords import GenerationKeywords
 from ..runs import identity, replies
 from ..runs.manifest import Provenance, describe
@@ -21,7 +21,7 @@ from ..runs.overwriting import check_output, run_folder_of
 from . import resuming
 from .clients import client_for
 from .resuming import Intent
-from .sampling import Sampler, write_rows
+from .sampling import Sampler, write_rows, write_unfinished
 from .settings import SAMPLE_FILE, Model, split
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def generate(
     Raises:
         InputError: A file or a setting cannot be used.
         HarnessError: A reply could not be had. With `resume=True`, the same call then goes on.
+            Until it does, the samples so far are in `<output>.unfinished`.
     """
     intent = Intent.of(resume, overwrite, "output")
     generation, engine_settings = split({"model": model, **settings})
@@ -86,12 +87,26 @@ def generate(
         store_manifest()
         stack.callback(_remove_if_unused, journal)
         with resumable():
-            arrivals = (arrival for arrival in sampler.rows() if arrival is not None)
-            write_rows(path, dict(tqdm(arrivals, total=len(sampler.wanted))))
+            _write_samples(sampler, path)
             store_manifest(finished=True)
-    for finding in sampler.findings("scoring the file may need `ignore_incomplete=True`"):
-        note(finding.message)
+    for finding in sampler.findings():
+        note(f"{finding.message}. Scoring the file may need `ignore_incomplete=True`")
     return path
+
+
+def _write_samples(sampler: Sampler, path: Path) -> None:
+    """If they do not all come, `path` stays as it was, and those that came go beside it."""
+    unfinished = replies.unfinished_beside(path)
+    arrivals = (arrival for arrival in sampler.rows(unfinished) if arrival is not None)
+    rows: dict[int, Row] = {}
+    try:
+        for number, row in tqdm(arrivals, total=len(sampler.wanted)):
+            rows[number] = row
+    except BaseException:
+        write_unfinished(unfinished, rows)
+        raise
+    write_rows(path, rows)
+    unfinished.unlink(missing_ok=True)
 
 
 def _is_occupied(path: Path) -> bool:
@@ -105,7 +120,7 @@ def _move_aside(path: Path) -> None:
     Journal(journal_path).close()  # which waits for any run that is writing it
     if _is_occupied(path):
         aside = files.new_folder_for_replaced(path.parent)
-        files.move_into(aside, [path, journal_path])
+        files.move_into(aside, [path, replies.unfinished_beside(path), journal_path])
         note(f"what was in {path.name} is now in {aside}")
 
 

@@ -15,13 +15,15 @@ from typing import NamedTuple, Union
 from ..benchmarks.prompts import Prompt
 from ..benchmarks.task import Task
 from ..core.digests import digest
-from ..core.errors import HarnessError, InputError, first_few, note
+from ..core.errors import HarnessError, InputError, note
 from ..core.findings import Finding
 from ..core.verdict import Verdict
 from ..engine.engine import Engine
 from ..engine.journal import Journal, key_of
 from ..inputs.records import Document, Row
 from ..runs import compressing, identity
+from ..runs.omissions import UNFINISHED_KEY
+from ..scoring.findings import about_filtered
 from .answers import is_whole
 from .extracting import Extractor
 from .models import Client, Reply, RequestFailed
@@ -45,6 +47,12 @@ def write_rows(path: Path, rows: dict[int, Row]) -> None:
     """Write a sample file, in the order of the samples' numbers."""
     with compressing.replacing(path) as file:
         file.writelines(json.dumps(rows[number]) + "\n" for number in sorted(rows))
+
+
+def write_unfinished(path: Path, rows: dict[int, Row]) -> None:
+    """Write the samples so far, if there are any. `evaluate` scores them only if it is told to."""
+    if rows:
+        write_rows(path, {number: {**row, UNFINISHED_KEY: True} for number, row in rows.items()})
 
 
 def _was_filtered(row: Row) -> bool:
@@ -105,14 +113,8 @@ class Sampler:
         self._journal = Journal(path)
         return self._journal
 
-    def findings(self, consequence: str) -> Iterator[Finding]:
-        if count := sum(self.filtered.values()):
-            tasks = tuple(sorted(self.filtered))
-            message = (
-                f"the provider's content filter stopped {count} of {len(self.wanted)} samples, of "
-                f"{first_few(tasks)}. They are left out, so {consequence}"
-            )
-            yield Finding("left_out_by_filter", message, count, tasks)
+    def findings(self) -> Iterator[Finding]:
+        return about_filtered(self.filtered, len(self.wanted) - sum(self.filtered.values()))
 
     def finish_requests(self) -> None:
         """Start no more requests, and wait for those under way, since they are paid for."""
@@ -143,11 +145,11 @@ class Sampler:
             if reply := self._saved(task, repeat, 0, self.plan.prompt(task)):
                 yield task, reply
 
-    def rows(self) -> Iterator[Arrival | None]:
+    def rows(self, unfinished: Path) -> Iterator[Arrival | None]:
         """Each sample as it comes, and None now and then while none does.
 
         Those that a content filter stopped are only counted. Raises HarnessError if any other is
-        missing.
+        missing. Its message names `unfinished`, where the caller then keeps the samples so far.
         """
         if saved := sum(1 for _ in self.saved()):
             note(f"{saved} of {len(self.wanted)} samples are saved, and are not asked for again")
@@ -176,7 +178,7 @@ class Sampler:
                     self.filtered[str(report.row["task_id"])] += 1
                 else:
                     yield report
-        self._check_complete(errors, answered)
+        self._check_complete(errors, answered, unfinished)
 
     def _start_threads(self, reports: queue.SimpleQueue[_Report]) -> int:
         """Share the wanted samples among new threads, and count the threads."""
@@ -214,7 +216,7 @@ class Sampler:
                 reports.put(error)
         reports.put(None)
 
-    def _check_complete(self, errors: list[BaseException], answered: int) -> None:
+    def _check_complete(self, errors: list[BaseException], answered: int, unfinished: Path) -> None:
         for error in errors:
             if not isinstance(error, RequestFailed):
                 raise error
@@ -224,11 +226,10 @@ class Sampler:
                 f"the run is incomplete: {total - answered} of {total} samples "
                 f"have no reply ({errors[0]})"
             )
-            if answered:
+            if answered > sum(self.filtered.values()):
                 message += (
                     ". The replies so far are saved, for `resume=True`. If a request can never "
-                    "succeed, `evaluate` scores a run folder's other samples with "
-                    "`ignore_incomplete=True`"
+                    f"succeed, give `evaluate` {unfinished} and `ignore_incomplete=True`"
                 )
             raise HarnessError(message) from errors[0].__cause__
         if self.filtered == self.counts:

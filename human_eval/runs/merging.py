@@ -22,11 +22,12 @@ from ..engine.journal import Journal
 from ..inputs.records import Document, Row, line_error, read_records
 from ..samples.file import SampleFile
 from ..scoring import references
+from ..scoring.findings import about_filtered
 from ..scoring.pipeline import score
 from ..settings import Keywords, Settings
 from . import identity, recorded, replies
 from .folder import REPLIES, SAMPLES, VERDICTS, RunFolder, check_apart, files_in
-from .manifest import Provenance
+from .manifest import Provenance, provenance_of
 from .stored import Stored
 
 
@@ -59,25 +60,13 @@ class Merge:
         joined = Path(resources.enter_context(tempfile.TemporaryDirectory()), SAMPLES)
         with files.replacing(joined) as file:
             file.writelines(json.dumps(row) + "\n" for row in itertools.chain(*rows.values()))
-        self._samples = resources.enter_context(closing(SampleFile(joined, benchmark)))
+        self._samples = SampleFile(joined, benchmark, self._settings.judging)
+        resources.enter_context(closing(self._samples))
         trial = references.try_solutions(benchmark, self._settings, rows, may_leave_out=False)
         self._samples.findings += trial.findings
 
-        filtered: collections.Counter[str] = collections.Counter()
-        for part in parts:
-            filtered.update(part.manifest.get("filtered", {}))
-        if count := sum(filtered.values()):
-            message = f"{count} samples that a content filter stopped are left out"
-            self._samples.findings.append(
-                Finding("left_out_by_filter", message, count, tuple(filtered))
-            )
-        if len(parts) > 1 and not all(identity.weights_digest(_generation_of(p)) for p in parts):
-            message = (
-                "the merged parts do not record their weights, so only a name makes them one model"
-            )
-            note(message)
-            self._samples.findings.append(Finding("unknown_weights", message))
-        provenance = Provenance(_joined_generation(parts), filtered=filtered)
+        provenance = _joined_provenance(parts)
+        self._report_on_the_parts(provenance)
         self.folder = RunFolder(
             out_dir, benchmark, self._settings, self._samples.counts, harness_url
         )
@@ -85,6 +74,22 @@ class Merge:
         self._manifest = self.folder.describe(provenance)
         self._manifest["given_samples"] = self._samples.digest()
         self.folder.check_is_the_same_run(self._manifest, overwrite)
+
+    def _report_on_the_parts(self, provenance: Provenance) -> None:
+        parts = self._parts
+        findings = [finding for part in parts for finding in part.lasting_findings()]
+        findings += about_filtered(provenance.filtered, len(self._samples))
+        if len(parts) > 1 and not all(identity.weights_digest(_generation_of(p)) for p in parts):
+            message = (
+                "the merged parts do not record their weights, so only a name makes them one model"
+            )
+            findings.append(Finding("unknown_weights", message))
+        for finding in dict.fromkeys(findings):
+            note(finding.message)
+            self._samples.findings.append(finding)
+        if any(finding.kind == "incomplete" for part in parts for finding in part.findings()):
+            # Counted again, since one part may have the tasks that another lacks.
+            self._samples.require_every_task(ignore_incomplete=True)
 
     def finish(self, ks: Sequence[int]) -> Document:
         """Score the samples, write the folder, and return its summary."""
@@ -97,13 +102,19 @@ class Merge:
             engine.start()
             self.folder.begin(self._manifest, afresh=self._overwrite)
             verdicts = self._resources.enter_context(closing(Journal(path / VERDICTS)))
-            scored = score(self._samples, engine, verdicts, ks)
+            scored = score(self._samples, engine, verdicts, ks, self._extraction_remedy())
         self._keep_replies()
         summary = self.folder.write(scored, ks)
         verdicts.close(remove=True)
         for finding in scored.findings:
             note(finding.message)
         return summary
+
+    def _extraction_remedy(self) -> str | None:
+        """In chat mode the code has been taken out of the replies already."""
+        if self._settings.judging.extract or _generation_of(self._parts[0])["mode"] == "chat":
+            return None
+        return "`extract=True`"
 
     def _keep_replies(self) -> None:
         """One set of shards saved its replies as a whole run would have, so that can be resumed."""
@@ -229,6 +240,15 @@ def _rows_by_task(parts: list[Stored], benchmark: Benchmark) -> dict[str, list[R
     for task_rows in rows.values():
         task_rows.sort(key=lambda row: _seed_of(row) or 0)
     return {key: task_rows for key, task_rows in rows.items() if task_rows}
+
+
+def _joined_provenance(parts: list[Stored]) -> Provenance:
+    provenances = [provenance_of(part.manifest) for part in parts]
+    filtered: collections.Counter[str] = collections.Counter()
+    for provenance in provenances:
+        filtered.update(provenance.filtered)
+    is_greedy = all(provenance.is_greedy for provenance in provenances)
+    return Provenance(_joined_generation(parts), is_greedy=is_greedy, filtered=filtered)
 
 
 def _joined_generation(parts: list[Stored]) -> Document:

@@ -17,6 +17,11 @@ def journal_beside(sample_file: Path) -> Path:
     return sample_file.with_name(sample_file.name + ".journal")
 
 
+def unfinished_beside(sample_file: Path) -> Path:
+    """Where the samples so far are written, so that no tool takes them for the whole file."""
+    return sample_file.with_name(sample_file.name + ".unfinished")
+
+
 def replies_in(path: Path) -> Iterator[tuple[bytes, Document]]:
     """Each reply in the journal at `path`, if there is one, with its key."""
     for key, value in journal.entries(path):
@@ -30,7 +35,20 @@ def holds_a_reply(path: Path) -> bool:
 
 def manifest_in(path: Path) -> Document | None:
     """The manifest in the journal at `path`. Those of earlier releases have none."""
-    manifests = [value for key, value in journal.entries(path) if key == MANIFEST_KEY]
+    manifests = _manifests_in(path)
     if not manifests:
         return None
     return manifest.checked(manifests[-1], path)
+
+
+def filtered_in(path: Path) -> dict[str, int]:
+    """By task, the samples that a content filter stopped, when the sample file was last written."""
+    finished = [stored for stored in _manifests_in(path) if "finished" in stored]
+    if not finished:
+        return {}
+    filtered: dict[str, int] = finished[-1].get("filtered", {})
+    return filtered
+
+
+def _manifests_in(path: Path) -> list[Document]:
+    return [value for key, value in journal.entries(path) if key == MANIFEST_KEY]

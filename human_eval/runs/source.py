@@ -5,12 +5,13 @@ from __future__ import annotations
 from contextlib import ExitStack, closing
 
 from ..benchmarks.task import Benchmark
-from ..core.errors import UsageError
+from ..core.errors import IncompleteError, UsageError, note
 from ..inputs.in_memory import Source, as_file
 from ..samples import own_tests
 from ..samples.file import SampleFile
+from ..scoring.findings import about_filtered
 from ..settings import Keywords, Settings, TaskSettings, switch
-from . import stored
+from . import omissions, stored
 from .manifest import Provenance
 
 _OWN_KEYWORDS = "completion_key", "model", "greedy"
@@ -67,8 +68,30 @@ class SampleSource:
         samples.require_one_model()
         if self.provenance.is_greedy and samples.models.was_sampled:
             raise UsageError(f"{samples.path} says that it was sampled. Leave out `greedy`")
+        self._report_omissions(samples, may_be_partial)
         if run is not None and run.is_finished:
-            samples.findings += run.lasting_findings()
             may_be_partial = True  # if it is on a subset, its user has chosen that already
         samples.require_every_task(may_be_partial)
         return samples
+
+    def _report_omissions(self, samples: SampleFile, may_be_partial: bool) -> None:
+        """Raises IncompleteError for an unfinished run's samples, unless `may_be_partial`."""
+        if self._run is None:
+            omitted = omissions.of_file(samples)
+            findings = []
+        else:
+            omitted = omissions.of_run(self._run)
+            findings = self._run.lasting_findings()
+        if omitted.is_unfinished:
+            if not may_be_partial:
+                raise IncompleteError(
+                    f"{self.path} is from an unfinished run, so samples may be missing. Finish "
+                    "the run, or score what it has with `ignore_incomplete=True`"
+                )
+            findings.append(omissions.UNFINISHED)
+        filtered = omitted.filtered_in(samples.benchmark)
+        self.provenance = self.provenance._replace(filtered=filtered)
+        findings += about_filtered(filtered, len(samples))
+        for finding in findings:
+            note(finding.message)
+        samples.findings += findings

@@ -25,7 +25,7 @@ from .summary import read_findings
 # A folder never grants these. The score would change in silence if the user forgot one.
 _GRANTED_BY_THE_USER = "allow_processes", "allow_read", "copy", "python"
 _LASTING = (
-    "left_out_by_filter",
+    "unfinished",
     "unknown_task",
     "not_a_sample",
     "other_tests",
@@ -68,18 +68,24 @@ class Stored(NamedTuple):
     def provenance(self, told: Provenance) -> Provenance:
         """The user may add a label, or say that samples were greedy, if the run does not know."""
         own = provenance_of(self.manifest)
+        own = own._replace(is_greedy=told.is_greedy or own.is_greedy)
         if own.generation is None:
-            return Provenance(None, told.label or own.label, told.is_greedy or own.is_greedy)
-        if told.is_greedy or told.label not in (None, model_of(self.manifest)):
-            raise UsageError(
-                f"{self.path} records its own model and decoding. Leave out `model` and `greedy`"
-            )
+            return own._replace(label=told.label or own.label)
+        if told.label not in (None, model_of(self.manifest)):
+            raise UsageError(f"{self.path} records its own model. Leave out `model`")
+        if told.is_greedy and own.generation["temperature"] is not None:
+            raise UsageError(f"{self.path} records its own temperature. Leave out `greedy`")
         return own
+
+    def findings(self) -> list[Finding]:
+        """Those of a finished run folder. A sample file has not been scored, and has none."""
+        if not (self.path / SUMMARY).exists():
+            return []
+        return read_findings(read_document(self.path / SUMMARY))
 
     def lasting_findings(self) -> list[Finding]:
         """Those about how the samples were come by, which scoring them again would not make."""
-        findings = read_findings(read_document(self.path / SUMMARY))
-        return [finding for finding in findings if finding.kind in _LASTING]
+        return [finding for finding in self.findings() if finding.kind in _LASTING]
 
 
 def open_if_a_run_folder(path: PathLike) -> Stored | None:

@@ -71,6 +71,17 @@ def about_samples(samples: SampleFile, tally: Tally, ks: Sequence[int]) -> Itera
         yield Finding("refused", message, count)
 
 
+def about_filtered(filtered: Mapping[str, int], remaining: int) -> Iterator[Finding]:
+    """`filtered` counts by task the samples that a content filter stopped."""
+    if count := sum(filtered.values()):
+        tasks = tuple(sorted(filtered))
+        message = (
+            f"the provider's content filter stopped {count} of {count + remaining} samples, of "
+            f"{first_few(tasks)}. They are left out, so a score is that of the rest"
+        )
+        yield Finding("left_out_by_filter", message, count, tasks)
+
+
 def about_imports(missing_packages: Counter[str], total: int) -> Finding:
     count = sum(missing_packages.values())
     names = sorted(missing_packages, key=lambda name: (-missing_packages[name], name))

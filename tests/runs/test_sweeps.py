@@ -15,6 +15,7 @@ from helpers import (
     ROOT,
     WRONG,
     cli,
+    fenced,
     read_json,
     read_rows,
     wait_until,
@@ -163,6 +164,30 @@ def test_samples_that_are_said_to_be_greedy_earn_the_plain_id(model, problems):
     cli("generate", *model.flags, "--temperature=0.8", "--output=hot")
     words = "evaluate", "hot", "-p", problems, "--out_dir=other", "--greedy"
     assert "was sampled" in cli(*words, status=2).stderr
+
+
+def test_a_commands_run_may_be_said_to_be_greedy_and_a_servers_may_not(model, problems):
+    for index in (1, 2):
+        flags = "--model_command=echo pass", f"--problem_file={problems}", f"--shard={index}/2"
+        cli("run", *flags, f"--out_dir={index}")
+        cli("evaluate", index, "--greedy", f"--out_dir=greedy-{index}")
+    cli("merge", "greedy-1", "greedy-2", "--out_dir=all")
+    assert cli("verify", "all").stdout.startswith("verified: custom@v1.0,")
+    cli("run", *model.flags)
+    stderr = cli("evaluate", "results", "--greedy", "--out_dir=other", status=2).stderr
+    assert "its own temperature" in stderr
+
+
+def test_merge_extracts_if_its_parts_did_or_if_it_is_told_to(model):
+    model.script = lambda request: fenced(RIGHT)
+    for index in (1, 2):
+        cli("run", *model.flags, "--mode=completion", f"--shard={index}/2", f"--out_dir={index}")
+        cli("evaluate", index, "--extract", f"--out_dir=extracted-{index}")
+    assert "'pass@1': 1.0" in cli("merge", "extracted-1", "extracted-2", "--out_dir=a").stdout
+    assert "verified" in cli("verify", "a").stdout
+    assert "--extract" in cli("merge", "extracted-1", 2, "--out_dir=b", status=1).stderr
+    assert "'pass@1': 1.0" in cli("merge", "extracted-1", 2, "--out_dir=b", "--extract").stdout
+    assert "--extract" in cli("merge", 1, 2, "--out_dir=c").stderr
 
 
 @pytest.fixture
