@@ -11,8 +11,9 @@ from .command import Command
 
 
 def share(dir: str, *, out_dir: str | None = None) -> None:
-    """Copy the finished run in DIR to --out_dir, without anything that may quote its tests. The
-    copy has the same score and fingerprints, and whoever has the problems can verify it.
+    """Copy the finished run in DIR to --out_dir, without its prompts, replies and output, which
+    may quote its tests, and without keys, addresses or absolute paths. The copy keeps each sample
+    as it was judged. It has the same score, and whoever has the problems can verify it.
     """
     if out_dir is None:
         raise UsageError("give `out_dir` for the copy")

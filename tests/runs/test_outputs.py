@@ -1,17 +1,20 @@
 """What an output may replace, and what a run that is shared holds."""
 
 import gzip
+import os
 import resource
 from pathlib import Path
 
 import pytest
 from helpers import (
+    MBPP,
     PROBLEM,
     RIGHT,
     SECRET,
     STDIN,
     WRONG,
     cli,
+    fenced,
     linux_only,
     read_json,
     read_rows,
@@ -104,6 +107,46 @@ def test_a_shared_run_has_no_text_of_the_tests_and_still_verifies(row, sample):
         == cli("report", "run").stdout.split(":", 1)[1]
     )
     cli("share", "run", "--out_dir=public", status=1)
+
+
+def text_in(folder):
+    return "".join(path.read_text() for path in Path(folder).iterdir())
+
+
+def test_a_shared_run_has_no_prompt_or_reply_that_quotes_the_tests():
+    test = f"assert halve({SECRET}) == {SECRET} / 2"
+    write_rows("problems.jsonl", [{**MBPP, "test_list": [test]}])
+    messages = [
+        {"content": f"For {test}:\n{fenced(MBPP['code'])}", "reasoning": test},
+        {"content": f"<think>{test}\n{fenced(MBPP['code'])}"},
+    ]
+    with Checkpoint("step-1", RIGHT) as model:
+        model.script = lambda request: (200, {"choices": [{"message": messages.pop()}]})
+        assert "1/2" in cli("run", *model.flags, "--n_samples=2").stdout
+    cli("share", "results", "--out_dir=public")
+    assert SECRET in model.requests[0]["messages"][-1]["content"]
+    assert SECRET not in text_in("public")
+    assert read_json("public/results.json") == read_json("results/results.json")
+    assert cli("verify", "public").stdout == cli("verify", "results").stdout
+    assert cli("table", "public").stdout == cli("table", "results").stdout
+    assert "differ in" not in cli("compare", "results", "public").stdout
+
+
+def test_a_shared_run_has_no_key_address_or_absolute_path(problems, monkeypatch, tmp_path):
+    os.mkdir("readable")
+    with Checkpoint(str(tmp_path / "weights"), RIGHT) as model:
+        model.script = lambda request: RIGHT
+        body = '--extra_body={"top_k": 20, "auth": {"api_key": "sk-mine"}}'
+        cli("run", *model.flags, body, "--allow_read=readable")
+    monkeypatch.chdir("readable")
+    assert "benchmarkInputHash" in cli("share", "../results", "--out_dir=public").stderr
+    for private in ("sk-mine", model.url, str(tmp_path)):
+        assert private not in text_in("public")
+    assert read_json("public/run.json")["inputs"]["decoding"]["extra_body"]["top_k"] == 20
+    assert "verified" in cli("verify", "public", f"--problem_file=../{problems}").stdout
+    assert "100.0%" in cli("report", "public").stdout
+    assert "problems" in cli("table", "public").stdout
+    cli("compare", "../results", "public")
 
 
 @linux_only
