@@ -229,7 +229,8 @@ class Sampler:
             if answered > sum(self.filtered.values()):
                 message += (
                     ". The replies so far are saved, for `resume=True`. If a request can never "
-                    f"succeed, give `evaluate` {unfinished} and `ignore_incomplete=True`"
+                    f"succeed, `evaluate` scores the other samples, which are in {unfinished}, "
+                    "with `ignore_incomplete=True`"
                 )
             raise HarnessError(message) from errors[0].__cause__
         if self.filtered == self.counts:
