@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from ..benchmarks.families import SETS
 from ..benchmarks.task import CUSTOM
-from ..core import files
 from ..core.errors import InputError, UsageError, note
 from ..core.verdict import Verdict
 from ..engine.journal import Journal
@@ -19,12 +18,16 @@ from ..inputs.records import PathLike, Row, json_text
 from ..samples.file import SampleFile
 from ..samples.sample import Sample
 from ..scoring.pipeline import Scored
-from . import labels, replies
+from . import compressing, labels, replies
 from .folder import VERDICTS, RunFolder, check_apart, files_in
 from .overwriting import check_output
 from .source import SampleSource
 
 _EXTRACTION = "extracted_code", "extraction_steps"
+# What a verdict adds to a row in some sets. `language` is not here: it says how the row is run.
+_VERDICT_COLUMNS = (
+    "overturned base_status base_fail_tests plus_status plus_fail_tests status exit_code refused"
+).split()
 
 
 class Destination(NamedTuple):
@@ -93,7 +96,7 @@ class Outputs:
         label = labels.for_rows(self._benchmark)
         if self._model:
             label = {"model": self._model, **label}
-        with files.replacing(path) as file:
+        with compressing.replacing(path) as file:
             for sample, verdict in scored.samples:
                 file.write(json_text(_result_row(sample, verdict, label)) + "\n")
             if self._destination.output is None:
@@ -155,7 +158,8 @@ def _remove_earlier_results(row: Row) -> None:
     if "extracted_code" in row:
         for key in _EXTRACTION:
             row.pop(key, None)
-    if "passed" in row:
-        row.pop("overturned", None)
+    if "passed" in row or "base_status" in row:  # EvalPlus's own results have no `passed`
+        for key in _VERDICT_COLUMNS:
+            row.pop(key, None)
         if str(row.get(labels.KEY)).removesuffix(f"-{CUSTOM}") in SETS:
             del row[labels.KEY]

@@ -94,6 +94,22 @@ def test_resume_is_refused_for_what_would_be_another_run(old, verb, flag, cause)
     assert len(old.requests) == len(read_rows(FILE_OF[verb])) == 3
 
 
+@pytest.mark.parametrize("is_linked_later", [False, True])
+def test_a_run_keeps_its_harness_url_however_often_it_is_resumed(old, is_linked_later):
+    flag = "--harness_url=https://example.org/tree/abc"
+    if is_linked_later:
+        cli("run", *old.flags)
+        cli("link", "results", flag)
+    else:
+        cli("run", *old.flags, flag)
+    answer = old.script
+    old.script = lambda request: api_error(400)
+    cli("run", *old.flags, "--n_samples=2", "--resume", status=1)
+    old.script = answer
+    cli("run", *old.flags, "--n_samples=2", "--resume")
+    assert read_json("results/results.json")["harnessUrl"] == "https://example.org/tree/abc"
+
+
 def test_a_run_records_its_source_without_credentials(old):
     cli("run", *old.flags, f"--base_url={old.url.replace('//', '//me:secret@')}/v1")
     origin = read_json("results/run.json")["generation"]["origin"]
@@ -143,6 +159,25 @@ def test_an_interrupted_run_gives_the_command_that_goes_on(old, verb):
     assert (program, words) == ("human-eval", [verb, *old.flags, "--workers=1", "--resume"])
     cli(*words)
     assert len(old.requests) == 4 and len(read_rows(FILE_OF[verb])) == 3
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--base_url=http://me:SECRET@{address}/v1",
+        "--base_url=http://{address}/v1?api-key=SECRET",
+        '--extra_body={"top_k": 5, "api_key": "SECRET"}',
+    ],
+)
+def test_the_command_that_goes_on_shows_no_secret(problems, flag):
+    class Refusing(Checkpoint):
+        def answer(self, path, headers, body):
+            return api_error(400)
+
+    with Refusing("step-1", RIGHT) as model:
+        flag = flag.replace("{address}", model.url.removeprefix("http://"))
+        stderr = cli("generate", *model.flags, flag, status=1).stderr
+    assert "--resume  # first put back" in stderr and "SECRET" not in stderr
 
 
 def test_a_command_that_fails_before_it_overwrites_does_not_advise_resuming(old, new):
