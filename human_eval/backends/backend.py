@@ -2,15 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 
 from ..core.errors import HarnessError, UsageError, note_once
 from ..core.job import Job, Tests
-from ..core.verdict import Verdict
 from ..sandbox.spec import FILE_PROTECTIONS
 from ..settings import Settings
 from ..worker.protocol import Host
-from .job_queue import JobQueue, PendingJob
+from .job_queue import JobQueue, PendingJob, Receiver
 
 _JOIN_SECONDS = 0.5  # for which `close` waits for each dispatcher
 
@@ -70,14 +68,21 @@ class Backend:
         """Find and try a language's tools, and return their versions."""
         raise UsageError("this `backend` judges only Python. Use the local one, or Ray")
 
-    def submit(self, job: Job, future: Future[Verdict]) -> None:
+    def submit(self, job: Job, future: Receiver) -> None:
         """`future` gets the verdict. Cancelling it stops the sample."""
-        self.admit(job.tests)
-        self.enqueue(job, future)
+        self.submit_many([PendingJob(job, future)])
 
-    def enqueue(self, job: Job, future: Future[Verdict]) -> None:
-        """Like `submit`, for a job whose tests are known to be able to run here."""
-        self.queue.put(PendingJob(job, future))
+    def submit_many(self, jobs: list[PendingJob]) -> None:
+        admitted = None
+        for pending in jobs:
+            if pending.job.tests is not admitted:
+                admitted = pending.job.tests
+                self.admit(admitted)
+        self.enqueue(jobs)
+
+    def enqueue(self, jobs: list[PendingJob]) -> None:
+        """Like `submit_many`, for jobs whose tests are known to be able to run here."""
+        self.queue.put(jobs)
         if len(self._dispatchers) < self._most_dispatchers:
             self.start_dispatchers()
 

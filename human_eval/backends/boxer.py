@@ -16,7 +16,7 @@ import threading
 import time
 import zipfile
 import zlib
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from ..sandbox import limits
 from ..settings import Settings
 from ..worker.protocol import MARSHAL_VERSION, JobEncoder, decode_result
 from .backend import Backend
-from .job_queue import PendingJob
+from .job_queue import PendingJob, Receiver
 
 FIRST_WAIT = 0.25  # seconds before a retry; it doubles each time
 _DEFAULT_WORKERS = 4
@@ -102,7 +102,7 @@ class BoxerBackend(Backend):
             time.sleep(FIRST_WAIT * 2**pending.failed_attempts)
             self.queue.put_back([pending], fault=f"boxer: {error}")
 
-    async def _run_until_cancelled(self, job: Job, future: Future[Any]) -> Any:
+    async def _run_until_cancelled(self, job: Job, future: Receiver) -> Any:
         """Cancelling `future` closes the connection, at which the server kills the container."""
         loop = asyncio.get_running_loop()
         call = asyncio.ensure_future(self._run_container([job]))

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import collections
 import math
+import queue
 import threading
-from concurrent.futures import Future, InvalidStateError
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from typing import Union
 
 from ..core.errors import HarnessError, InputError
 from ..core.job import Job, Outcome
@@ -15,10 +18,50 @@ from ..worker.protocol import Result
 ATTEMPTS = 4  # how often a job may be lost before that is an error
 
 
+class Ticket:
+    """As much of a future as a backend uses. It takes no lock, and so costs far less than one.
+
+    Once it has an `outcome`, it puts itself in `finished`. A race may put it there twice.
+    """
+
+    outcome: Verdict | BaseException
+
+    def __init__(self, finished: queue.SimpleQueue[Ticket]) -> None:
+        self._finished = finished
+        self._is_cancelled = False
+        self._callbacks: tuple[Callable[[Ticket], object], ...] = ()
+
+    def set_result(self, outcome: Verdict | BaseException) -> None:
+        self.outcome = outcome
+        self._finished.put(self)
+
+    set_exception = set_result
+
+    def cancelled(self) -> bool:
+        return self._is_cancelled
+
+    def cancel(self) -> None:
+        if hasattr(self, "outcome"):
+            return
+        self._is_cancelled = True
+        self.set_exception(CancelledError())
+        for callback in self._callbacks:
+            callback(self)
+
+    def add_done_callback(self, callback: Callable[[Ticket], object]) -> None:
+        """It is called only if the ticket is cancelled, and then at least once."""
+        self._callbacks += (callback,)
+        if self._is_cancelled:
+            callback(self)
+
+
+Receiver = Union["Future[Verdict]", Ticket]
+
+
 class PendingJob:
     """A job and its future, which is never marked as running so that it can still be cancelled."""
 
-    def __init__(self, job: Job, future: Future[Verdict]) -> None:
+    def __init__(self, job: Job, future: Receiver) -> None:
         self.job = job
         self.future = future
         self.failed_attempts = 0
@@ -39,13 +82,13 @@ class JobQueue:
         self._changed = threading.Condition()
         self._cause = ""  # why it was closed, if by a fault
 
-    def put(self, pending: PendingJob) -> None:
+    def put(self, jobs: list[PendingJob]) -> None:
         with self._changed:
             if self.closed:
                 raise HarnessError(f"the evaluator is closed. {self._cause}".strip())
-            self._waiting.append(pending)
-            self.unfinished.add(pending)
-            self._changed.notify()
+            self._waiting.extend(jobs)
+            self.unfinished.update(jobs)
+            self._changed.notify(len(jobs))
 
     def take(self, most: int, takers: int, wait: bool = True) -> list[PendingJob]:
         """One taker's share of what is waiting. With `wait`, it is empty only once closed."""
@@ -62,13 +105,16 @@ class JobQueue:
         """From the front of the queue. Cancelled jobs are dropped on the way."""
         taken: list[PendingJob] = []
         while self._waiting and len(taken) < count:
-            if taken and (taken[0].goes_by_itself or self._waiting[0].goes_by_itself):
+            goes_by_itself = self._waiting[0].goes_by_itself
+            if taken and goes_by_itself:
                 break
             pending = self._waiting.popleft()
             if pending.future.cancelled():
                 self.unfinished.discard(pending)
-            else:
-                taken.append(pending)
+                continue
+            taken.append(pending)
+            if goes_by_itself:
+                break
         return taken
 
     def put_back(self, jobs: list[PendingJob], fault: str = "") -> None:

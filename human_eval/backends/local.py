@@ -27,7 +27,7 @@ from ..worker.handle import WorkerProcess, spares
 from ..worker.protocol import Failure, Host, Result
 from . import access, turns
 from .backend import Backend, unconfinable
-from .job_queue import ATTEMPTS, PendingJob
+from .job_queue import ATTEMPTS, PendingJob, Receiver
 from .memory_gate import MemoryGate
 
 CAN_FORK = hasattr(os, "fork") and hasattr(signal, "SIGALRM")
@@ -120,7 +120,7 @@ class LocalBackend(Backend):
         futures = []
         for job in toolchains.controls(language, self.settings.judging.memory_limit):
             future: Future[Verdict] = Future()
-            self.enqueue(job, future)
+            self.enqueue([PendingJob(job, future)])
             futures.append(future)
         try:
             right, wrong = [future.result() for future in futures]
@@ -129,7 +129,12 @@ class LocalBackend(Backend):
         toolchains.check_controls(language, right, wrong)
         return tools["versions"]
 
-    def enqueue(self, job: Job, future: Future[Verdict]) -> None:
+    def enqueue(self, jobs: list[PendingJob]) -> None:
+        for pending in jobs:
+            pending.job = self._for_this_host(pending.job)
+        super().enqueue(jobs)
+
+    def _for_this_host(self, job: Job) -> Job:
         if job.tests.language:
             job = job._replace(tools=self._toolchains[job.tests.language])
         if job.tests.checker_language:
@@ -137,7 +142,7 @@ class LocalBackend(Backend):
         if job.tests.needs_cache:
             environment = f"{self.host['environment']} {self.settings.host.allow_read}"
             job = job._replace(cache=(str(datasets.cache()), environment))
-        super().enqueue(job, future)
+        return job
 
     def dispatchers_wanted(self) -> int:
         """A worker takes as long to start as many quick samples take to run."""
@@ -201,7 +206,7 @@ class LocalBackend(Backend):
         jobs that were lost.
         """
 
-        def stop_if_cancelled(future: Future[Verdict]) -> None:
+        def stop_if_cancelled(future: Receiver) -> None:
             if batch and future.cancelled():
                 worker.stop()
 

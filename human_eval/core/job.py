@@ -100,6 +100,11 @@ class Job(NamedTuple):
     total_timeout: Optional[float] = None  # for all of the tests together
     is_control: bool = False  # the engine is trying the task, so the judge may check more
 
+    def with_code(self, code: str) -> "Job":
+        """As `_replace` does, in a quarter of its time."""
+        tests, _code, *other_fields = self
+        return tuple.__new__(Job, (tests, code, *other_fields))
+
 
 class Outcome(NamedTuple):
     """A `Verdict`'s fields, as a worker gives them and a journal stores them."""

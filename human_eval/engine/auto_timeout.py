@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import Future, InvalidStateError
 
 from ..backends.backend import Backend
+from ..backends.job_queue import PendingJob, Receiver
 from ..core.job import Job
 from ..core.verdict import Verdict
 from .batch import conditions, finished, store_verdicts, stored_verdict
@@ -23,15 +24,21 @@ class AutoTimeouts:
         self._lock = threading.Lock()
         self._timings: dict[str, Future[Verdict]] = {}  # the solutions' verdicts, by the tests' key
 
-    def submit(
-        self, backend: Backend, journal: Journal | None, job: Job, future: Future[Verdict]
-    ) -> None:
-        """Submit `job`. If its limit is to be scaled, that happens once its solution is timed."""
-        solution = job.tests.solution
-        if not job.auto_timeout or solution is None:
-            backend.submit(job, future)
-            return
+    def submit(self, backend: Backend, journal: Journal | None, jobs: list[PendingJob]) -> None:
+        """A job whose limit is to be scaled is submitted once its solution is timed."""
+        unscaled = []
+        for pending in jobs:
+            if pending.job.auto_timeout and pending.job.tests.solution is not None:
+                self._submit_scaled(backend, journal, pending.job, pending.future)
+            else:
+                unscaled.append(pending)
+        backend.submit_many(unscaled)
 
+    def _submit_scaled(
+        self, backend: Backend, journal: Journal | None, job: Job, future: Receiver
+    ) -> None:
+        solution = job.tests.solution
+        assert solution is not None
         job = job._replace(auto_timeout=False)
         with self._lock:
             timing = self._timings.get(job.tests.key)

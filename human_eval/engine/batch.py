@@ -7,18 +7,19 @@ import functools
 import queue
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future
-from typing import NamedTuple, Optional
+from typing import Any, Optional, Union
 
 from .. import __version__
 from ..backends.backend import Backend
+from ..backends.job_queue import PendingJob, Ticket
 from ..core.digests import digest
 from ..core.errors import HarnessError
 from ..core.job import Job
 from ..core.verdict import NO_COMPLETION, Verdict
 from .journal import NOWHERE, Journal, key_of, key_of_text
 
-# A sample's number and its job. A slow source gives None now and then, so that verdicts that are
-# ready need not wait for its next sample.
+# A sample's number and its job. A slow source gives None now and then, so that neither its latest
+# jobs nor the verdicts that are ready wait for its next sample.
 Numbered = Optional[tuple[int, Optional[Job]]]
 
 JOBS_AHEAD = 64  # for each worker: how many jobs may be submitted and unfinished
@@ -27,17 +28,19 @@ JOBS_AHEAD = 64  # for each worker: how many jobs may be submitted and unfinishe
 _JOBS_AHEAD_IN_ORDER = 256
 
 
-class _Running(NamedTuple):
-    """A submitted job, and the numbers of all the samples that will get its verdict."""
+_CHUNK = 64  # jobs that are handed to the backend together, unless they must come in order
+_MOST_PREFIXES = 10_000
 
-    future: Future[Verdict]
-    numbers: list[int]
+# A sample's number, its verdict or the reason why it has none, and the verdict's place in the
+# journal.
+_Judged = tuple[int, Union[Verdict, BaseException], int]
 
 
-class _Judged(NamedTuple):
-    number: int
-    verdict: Verdict | BaseException  # or the reason why there is none
-    place: int  # of the verdict in the journal
+class _Running(Ticket):
+    """For a job that is submitted, or soon will be."""
+
+    key: bytes
+    numbers: list[int]  # of all the samples that will get its verdict
 
 
 class Batch:
@@ -45,7 +48,7 @@ class Batch:
 
     def __init__(
         self,
-        submit: Callable[[Job, Future[Verdict]], None],
+        submit: Callable[[list[PendingJob]], None],
         backend: Backend,
         journal: Journal | None,
     ) -> None:
@@ -53,7 +56,9 @@ class Batch:
         self._backend = backend
         self._journal = journal
         self._running: dict[bytes, _Running] = {}  # by the job's key
-        self._finished_keys: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._chunk: list[PendingJob] = []  # those of them that are still to be submitted
+        self._finished: queue.SimpleQueue[Any] = queue.SimpleQueue()  # of `_Running`
+        self._prefixes: dict[str, tuple[object, str]] = {}  # see `_prefix`
         self._conditions = functools.cache(functools.partial(conditions, backend))
 
     def judge_all(
@@ -65,7 +70,7 @@ class Batch:
         def is_full() -> bool:
             return len(self._running) >= most_running
 
-        with contextlib.closing(self._run(jobs, is_full)) as results:
+        with contextlib.closing(self._run(jobs, is_full, _CHUNK)) as results:
             for number, verdict, place in results:
                 if isinstance(verdict, BaseException):
                     raise verdict
@@ -87,9 +92,9 @@ class Batch:
         def is_full() -> bool:
             return jobs_read - next_number >= most_ahead
 
-        with contextlib.closing(self._run(numbered(), is_full)) as results:
-            for judged in results:
-                ready[judged.number] = judged.verdict
+        with contextlib.closing(self._run(numbered(), is_full, chunk_size=1)) as results:
+            for number, outcome, _ in results:
+                ready[number] = outcome
                 while next_number in ready:
                     verdict = ready.pop(next_number)
                     next_number += 1
@@ -98,7 +103,7 @@ class Batch:
                     yield verdict
 
     def _run(
-        self, jobs: Iterable[Numbered], is_full: Callable[[], bool]
+        self, jobs: Iterable[Numbered], is_full: Callable[[], bool], chunk_size: int
     ) -> Generator[_Judged, None, None]:
         """Submit each job, pausing while `is_full`, and yield the samples as they finish."""
         try:
@@ -107,21 +112,25 @@ class Batch:
                     known = self._add(*numbered)
                     if known is not None:
                         yield known
-                if not self._finished_keys.empty():
+                    if 0 < len(self._chunk) < chunk_size:
+                        continue
+                self._submit_chunk()
+                if not self._finished.empty():
                     yield from self._collect(wait=False)
                 while self._running and is_full():
                     yield from self._collect(wait=True)
+            self._submit_chunk()
             while self._running:
                 yield from self._collect(wait=True)
         finally:
             self._collect(wait=False)  # so that an interrupted run keeps every verdict
             for running in self._running.values():
-                running.future.cancel()
+                running.cancel()
 
     def _add(self, number: int, job: Job | None) -> _Judged | None:
-        """The verdict, if it is known. Otherwise the job is running when this returns."""
+        """The verdict, if it is known. Otherwise the job is among the running ones."""
         if job is None:
-            return _Judged(number, NO_COMPLETION, NOWHERE)
+            return number, NO_COMPLETION, NOWHERE
         key = self._key(number, job)
         if key in self._running:
             self._running[key].numbers.append(number)
@@ -129,39 +138,47 @@ class Batch:
         if self._journal is not None:
             place = self._journal.place_of(key)
             if place != NOWHERE:
-                return _Judged(number, stored_verdict(self._journal, place), place)
-        future: Future[Verdict] = Future()
-        future.add_done_callback(lambda _: self._finished_keys.put(key))
-        self._running[key] = _Running(future, [number])
-        self._submit(job, future)
+                return number, stored_verdict(self._journal, place), place
+        running = _Running(self._finished)
+        running.key = key
+        running.numbers = [number]
+        self._running[key] = running
+        self._chunk.append(PendingJob(job, running))
         return None
 
+    def _submit_chunk(self) -> None:
+        if self._chunk:
+            self._submit(self._chunk)
+            self._chunk = []
+
     def _collect(self, wait: bool) -> list[_Judged]:
-        """The samples that have finished, with errors last. With `wait`, there is at least one."""
+        """The samples that have finished, with errors last. With `wait`, it waits for a job."""
         verdicts: dict[bytes, Verdict] = {}
         errors: dict[bytes, BaseException] = {}
-        for key in self._take_finished_keys(wait):
-            try:
-                verdicts[key] = self._running[key].future.result()
-            except Exception as error:  # which includes a future's CancelledError
-                errors[key] = error
+        for running in self._take_finished(wait):
+            outcome = running.outcome
+            if isinstance(outcome, Verdict):
+                verdicts[running.key] = outcome
+            else:
+                errors[running.key] = outcome
 
-        judged = []
+        judged: list[_Judged] = []
         for key, place in zip(verdicts, self._store(verdicts)):
             for number in self._running.pop(key).numbers:
-                judged.append(_Judged(number, verdicts[key], place))
+                judged.append((number, verdicts[key], place))
         for key in errors:
             for number in self._running.pop(key).numbers:
-                judged.append(_Judged(number, errors[key], NOWHERE))
+                judged.append((number, errors[key], NOWHERE))
         return judged
 
-    def _take_finished_keys(self, wait: bool) -> list[bytes]:
-        keys = []
+    def _take_finished(self, wait: bool) -> list[_Running]:
+        """Each of them once, though a race may report one twice."""
+        finished: list[_Running] = []
         if wait:
-            keys.append(self._finished_keys.get())
-        for _ in range(self._finished_keys.qsize()):
-            keys.append(self._finished_keys.get())
-        return keys
+            finished.append(self._finished.get())
+        for _ in range(self._finished.qsize()):
+            finished.append(self._finished.get())
+        return [each for each in dict.fromkeys(finished) if self._running.get(each.key) is each]
 
     def _store(self, verdicts: dict[bytes, Verdict]) -> list[int]:
         """Write the verdicts to the journal, if there is one, and return their places."""
@@ -171,15 +188,29 @@ class Batch:
 
     def _key(self, number: int, job: Job) -> bytes:
         """A digest of all that the verdict depends on."""
-        host = self._conditions(job.capture)
-        for language in job.tests.languages:
-            host += self._backend.toolchain(language)
-        limits = job.timeout, job.auto_timeout, job.total_timeout, job.memory_limit
-        setup = host, job.tests.key, limits, job.mode, job.extractor
-        prefix = key_of(setup).hex()
+        prefix = self._prefix(job)
         if not self._backend.settings.judging.dedupe:
             prefix += str(number)
         return key_of_text(f"{prefix} {job.code}")
+
+    def _prefix(self, job: Job) -> str:
+        """A digest of all but the code. That of each task's latest job is kept for its next."""
+        limits = job.timeout, job.auto_timeout, job.total_timeout, job.memory_limit
+        setup = limits, job.mode, job.extractor, job.capture
+        kept = self._prefixes.get(job.tests.key)
+        if kept is not None:
+            kept_setup, prefix = kept
+            if kept_setup == setup:
+                return prefix
+
+        host = self._conditions(job.capture)
+        for language in job.tests.languages:
+            host += self._backend.toolchain(language)
+        prefix = key_of((host, job.tests.key, limits, job.mode, job.extractor)).hex()
+        if len(self._prefixes) >= _MOST_PREFIXES:
+            self._prefixes.clear()
+        self._prefixes[job.tests.key] = setup, prefix
+        return prefix
 
 
 def conditions(backend: Backend, capture: bool) -> str:

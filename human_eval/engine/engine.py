@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from .. import benchmarks
 from ..backends.backend import Backend
+from ..backends.job_queue import PendingJob
 from ..benchmarks.task import Benchmark, Problem, Task
 from ..core.errors import HarnessError, InputError, note_once
 from ..core.job import Job, Mode, Tests
@@ -280,7 +281,7 @@ class Engine:
             return finished(NO_COMPLETION)
         backend = self.start()
         future: Future[Verdict] = Future()
-        self._auto_timeouts.submit(backend, None, job, future)
+        self._auto_timeouts.submit(backend, None, [PendingJob(job, future)])
         return future
 
     def check(self, job: Job | None) -> Verdict:
@@ -319,10 +320,7 @@ class Engine:
     def batch(self, journal: Journal | None = None) -> Batch:
         """A new batch, for one stream of jobs."""
         backend = self.start()
-
-        def submit(job: Job, future: Future[Verdict]) -> None:
-            self._auto_timeouts.submit(backend, journal, job, future)
-
+        submit = functools.partial(self._auto_timeouts.submit, backend, journal)
         return Batch(submit, backend, journal)
 
 

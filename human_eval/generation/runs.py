@@ -207,7 +207,7 @@ class _BenchmarkRun:
             raise
 
     def _jobs(self) -> Iterator[Numbered]:
-        """A job for each sample as it comes, and None now and then while none does."""
+        """A job for each sample as it comes, and None whenever the next may be a while."""
         for arrival in self.sampler.rows(unfinished=self._folder.path):
             if arrival is None:
                 yield None
@@ -217,3 +217,4 @@ class _BenchmarkRun:
             sample = sample_of(task, arrival.row)
             job = self._engine.job_for_task(sample.task, sample.code, is_reply=sample.is_reply)
             yield arrival.number, job
+            yield None

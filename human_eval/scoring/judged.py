@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Iterator
 
+from ..core.job import Job
 from ..core.verdict import NO_COMPLETION, Verdict
 from ..engine.batch import Numbered, stored_verdict
 from ..engine.engine import Engine
@@ -24,11 +25,23 @@ class JudgedSamples:
     def judge(self, engine: Engine, on_verdict: Callable[[int, Sample, Verdict], None]) -> None:
         """Call `on_verdict` with each sample and its number, in the order that they finish."""
         waiting: dict[int, Sample] = {}
+        first_jobs: dict[object, Job | None] = {}  # a task's others differ only in their code
+
+        def job_for(sample: Sample) -> Job | None:
+            if sample.code is None:
+                return None
+            kind = sample.task.id, sample.task.extension, sample.is_reply
+            first = first_jobs.get(kind)
+            if first is None:
+                first = engine.job_for_task(sample.task, sample.code, "test", sample.is_reply)
+                first_jobs[kind] = first
+                return first
+            return first.with_code(sample.code)
 
         def jobs() -> Iterator[Numbered]:
             for number, sample in self._slow_ones_first():
                 waiting[number] = sample
-                yield number, engine.job_for_task(sample.task, sample.code, "test", sample.is_reply)
+                yield number, job_for(sample)
 
         def record(number: int, verdict: Verdict, place: int) -> None:
             self._places[number] = place

@@ -11,8 +11,7 @@ from human_eval.worker.protocol import Failure
 def filled(count):
     queue, tests = JobQueue(), job.Tests("python", "key", "task 7", {})
     jobs = [PendingJob(job.Job(tests, str(n), 1, 1), Future()) for n in range(count)]
-    for each in jobs:
-        queue.put(each)
+    queue.put(jobs)
     return queue, jobs
 
 
@@ -63,4 +62,4 @@ def test_closing_wakes_the_takers_and_ends_every_job(cause):
         assert waiting.result(60) == []
     assert cause in str(pending.future.exception(0)) if cause else pending.future.cancelled()
     with pytest.raises(HarnessError, match=f"closed.*{cause}"):
-        queue.put(pending)
+        queue.put([pending])
