@@ -76,11 +76,10 @@ def _check_same_set(one: Run, other: Run) -> None:
 
 
 def _check_enough_samples(run: Run, k: int) -> None:
-    fewest = min(len(entries) for entries in run.tasks.values())
-    if fewest < k:
+    if run.fewest_samples < k:
         raise InputError(
             f"pass@{k} needs {k} samples of each task, and {run.name} has a task "
-            f"with {fewest}. Choose a smaller `k`"
+            f"with {run.fewest_samples}. Choose a smaller `k`"
         )
 
 

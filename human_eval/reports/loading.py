@@ -15,12 +15,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import benchmarks
 from ..benchmarks import families
 from ..benchmarks.family import Published
-from ..benchmarks.task import Benchmark, Task
+from ..benchmarks.task import CUSTOM, Benchmark, Task
 from ..core.errors import InputError, UsageError
 from ..core.estimator import counted
 from ..engine.engine import Engine
 from ..inputs import datasets
 from ..inputs.records import Document, PathLike, Row, line_error, read_records
+from ..judges.inside import OVERTURNED
 from ..keywords import EvaluatorKeywords
 from ..runs import folder, labels, recorded
 from ..runs.manifest import read_document, read_manifest
@@ -39,10 +40,17 @@ _KEPT_DETAILS = (
     "test",
     "metadata",
     "base_status",
+    "plus_status",
     "refused",
     "extraction_steps",
     "language",
 )
+# A plain results file also has the user's columns, under any name. Scoring writes these, or reads
+# them as a report does.
+_OWN_COLUMNS = "passed", "result", "extracted_code", "extraction_steps", "language"
+# Scoring sets each of these columns to true, and only beside a result that starts so.
+_MARKS = {"refused": "failed: the sample ", "overturned": OVERTURNED}
+_BASE_AND_PLUS_COLUMNS = {"base_status", "plus_status", "base_fail_tests", "plus_fail_tests"}
 
 
 class Entry(NamedTuple):
@@ -76,6 +84,26 @@ def _has_a_verdict(details: object) -> bool:
     return isinstance(details.get("passed"), bool) and isinstance(details.get("result"), str)
 
 
+def _details_among(row: Row) -> Document:
+    """What scoring wrote in a row of a plain results file, and none of the user's own columns."""
+    details = {name: row[name] for name in _OWN_COLUMNS if name in row}
+    for name, start in _MARKS.items():
+        if row.get(name) is True and row["result"].startswith(start):
+            details[name] = True
+    if row.keys() >= _BASE_AND_PLUS_COLUMNS:
+        details["base_status"] = row["base_status"]
+        details["plus_status"] = row["plus_status"]
+    return details
+
+
+def _contradicts_its_statuses(entry: Entry) -> bool:
+    if "base_status" not in entry.details:
+        return False
+    statuses = [entry.details["base_status"], entry.details["plus_status"]]
+    passed_both = statuses == ["pass", "pass"]
+    return passed_both != entry.passed
+
+
 class Run:
     """`settings` say where the problems are, and how a sample is run again. Raises InputError."""
 
@@ -86,7 +114,7 @@ class Run:
         self.summary: Document = {}
         self.results: Document = {}
         self.label: labels.Label | None  # of its problem set, if that is known
-        self._given = settings
+        self.given = settings
         self.models: set[str | None] = set()  # that its rows name
         if self.path.is_dir():
             self._read_documents()
@@ -142,6 +170,8 @@ class Run:
                 key, text = text_of(row)
             except InputError as error:
                 raise line_error(path, line, str(error)) from None
+            if not self.manifest:
+                details = _details_among(row)
             model = row.get("model")
             self.models.add(model if isinstance(model, str) else None)
             kept = {name: details[name] for name in _KEPT_DETAILS if name in details}
@@ -157,7 +187,7 @@ class Run:
     @property
     def is_told(self) -> bool:
         """Whether the caller said which problems the run is on."""
-        return bool(self._given.keys() & recorded.SELECTION)
+        return bool(self.given.keys() & recorded.SELECTION)
 
     def _task_names(self, task_ids: set[object]) -> dict[object, str]:
         """A plain file spells ids as its sample file did, and `0` must meet `HumanEval/0`."""
@@ -205,7 +235,7 @@ class Run:
 
     @functools.cached_property
     def settings(self) -> Settings:
-        return Settings.of(recorded.keywords(self.name, self.manifest, self.label, self._given))
+        return Settings.of(recorded.keywords(self.name, self.manifest, self.label, self.given))
 
     @functools.cached_property
     def benchmark(self) -> Benchmark:
@@ -255,14 +285,29 @@ class Run:
 
     def on_base_inputs(self) -> Run | None:
         """The run as it did on the base inputs alone, if its set has such."""
-        entries = itertools.chain.from_iterable(self.tasks.values())
-        if not any("base_status" in entry.details for entry in entries):
+        if not self._has_base_statuses():
             return None
         base = copy.copy(self)
         base.tasks = {
             key: [entry.on_base_inputs() for entry in self.tasks[key]] for key in self.tasks
         }
         return base
+
+    def _has_base_statuses(self) -> bool:
+        """Of its own. Samples that were scored before, on another set, bring that run's along."""
+        entries = list(itertools.chain.from_iterable(self.tasks.values()))
+        if not any("base_status" in entry.details for entry in entries):
+            return False
+        if self.manifest:
+            return True
+        if self.label and self.label.name != CUSTOM:
+            return self.label.name.removesuffix(f"-{CUSTOM}").endswith("+")
+        return not any(map(_contradicts_its_statuses, entries))
+
+    @property
+    def fewest_samples(self) -> int:
+        """Of any one task."""
+        return min(map(len, self.tasks.values()))
 
     def counts(self) -> dict[str, tuple[int, int]]:
         """For each task, how many samples count, and how many of them passed."""

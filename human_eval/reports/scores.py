@@ -21,10 +21,9 @@ DIGITS = 12  # of a score. Any beyond these are rounding errors
 def estimates(run: Run, ks: Iterable[int]) -> dict[int, intervals.Estimate]:
     """pass@k for each k that every task has enough samples for."""
     totals, correct = zip(*run.counts().values())
-    fewest_samples = min(len(entries) for entries in run.tasks.values())
     by_k = {}
     for k in sorted(set(ks)):
-        if k <= fewest_samples:
+        if k <= run.fewest_samples:
             rates = estimate_pass_at_k(totals, correct, k)
             # numpy's own mean, so that the last digit is the one that `evaluate` printed.
             by_k[k] = intervals.of_rates(rates.tolist())._replace(value=float(rates.mean()))
