@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
-from ..benchmarks.families import GROUPS, SETS
+from ..benchmarks.families import GROUPS, SETS, family_of_set
 from ..benchmarks.family import Group
 from ..core.errors import InputError, first_few
 from ..inputs.records import Document
+from ..settings import JudgingSettings
 from . import collecting, comparison, findings, ranking, scores, steps
 from .intervals import Estimate
 from .loading import Run
@@ -21,13 +22,14 @@ _NEED_NO_FOOTNOTE = {
 }
 
 _Names = dict[Run, str]  # the model's name, for each run
+_Columns = dict[str, list[Run]]
 
 
 def table(runs: list[Run], ks: list[int], has_average: bool = False) -> Document:
     columns = collecting.by_problem_set(runs)
     names = collecting.model_names(columns)
-    footnotes = {column: _footnotes(column, columns[column], names) for column in columns}
-    columns = dict(_with_base_columns(columns, names))
+    averaged = list(columns)  # a base score is not a benchmark of its own
+    columns, footnotes = _with_base_columns(columns, names)
     cells = []
     for column, members in columns.items():
         for k in ks:
@@ -42,11 +44,12 @@ def table(runs: list[Run], ks: list[int], has_average: bool = False) -> Document
             cells.extend(means)
             columns[group.name] = []
             footnotes[group.name] = [group.footnote]
+            averaged.append(group.name)
 
     for group in GROUPS.values():
         add_means(group)
     if has_average:
-        add_means(_average_of(footnotes))  # which has every column but those of base scores
+        add_means(_average_of(averaged))
     return {
         "version": scores.VERSION,
         "models": steps.in_order(list(dict.fromkeys(names[run] for run in runs))),
@@ -91,19 +94,24 @@ def _means(group: Group, cells: list[Document]) -> Iterator[Document]:
         yield mean
 
 
-def _with_base_columns(
-    columns: dict[str, list[Run]], names: _Names
-) -> Iterator[tuple[str, list[Run]]]:
-    """Papers give a set's base score beside its full one. `names` gains the new runs."""
+def _with_base_columns(columns: _Columns, names: _Names) -> tuple[_Columns, dict[str, list[str]]]:
+    """All the columns, and their footnotes. `names` gains the new runs.
+
+    Papers give a set's base score beside its full one.
+    """
+    all_columns = {}
+    footnotes = {}
     for column, runs in columns.items():
         bases = {}
         for run in runs:
             if base := run.on_base_inputs():
                 bases[base] = names[run]
         names.update(bases)
-        if bases:
-            yield f"{column} base", list(bases)
-        yield column, runs
+        for heading, members in ((f"{column} base", list(bases)), (column, runs)):
+            if members:
+                all_columns[heading] = members
+                footnotes[heading] = _footnotes(column, members, names)
+    return all_columns, footnotes
 
 
 def _cells(runs: list[Run], k: int) -> dict[Run, Document]:
@@ -133,6 +141,7 @@ def _footnotes(column: str, runs: list[Run], names: _Names) -> list[str]:
         *_notes_on_the_source(column, runs),
         *_notes_on_tasks(column, runs, names),
         *_notes_on_conditions(runs, names),
+        *_notes_on_shared_conditions(runs, names),
         *_notes_on_filtered_samples(runs, names),
         *_notes_on_findings(runs, names),
         *_notes_on_missing_records(runs, names),
@@ -145,8 +154,13 @@ def _notes_on_findings(runs: Sequence[Run], names: _Names) -> Iterator[str]:
         for finding in findings.findings_of(run):
             if finding.kind not in _NEED_NO_FOOTNOTE:
                 models_by_message.setdefault(finding.message, []).append(names[run])
+    return _sentences(models_by_message, len(runs))
+
+
+def _sentences(models_by_message: dict[str, list[str]], run_count: int) -> Iterator[str]:
+    """Each message, with its models unless it holds for all the runs."""
     for message, models in models_by_message.items():
-        if len(models) == len(runs):
+        if len(models) == run_count:
             yield f"{message[0].upper()}{message[1:]}."
         else:
             yield f"For {first_few(models)}: {message}."
@@ -197,6 +211,51 @@ def _notes_on_conditions(runs: list[Run], names: _Names) -> Iterator[str]:
             numbers = {text: n for n, text in enumerate(dict.fromkeys(texts.values()), 1)}
             texts = {run: f"wording {numbers[text]}" for run, text in texts.items()}
         yield f"The runs differ in {label}: {_listed(texts, names)}."
+
+
+def _notes_on_shared_conditions(runs: list[Run], names: _Names) -> Iterator[str]:
+    """Runs that agree with each other may still not compare with published scores."""
+    differing = _differing_conditions(runs)
+    models_by_message: dict[str, list[str]] = {}
+    for run in runs:
+        for label, message in _departures(run):
+            if label not in differing:
+                models_by_message.setdefault(message, []).append(names[run])
+    return _sentences(models_by_message, len(runs))
+
+
+def _departures(run: Run) -> Iterator[tuple[str, str]]:
+    """Each condition of a run folder that is not the standard one: its label, and a message."""
+    if not run.manifest:
+        return
+    settings = run.manifest["settings"]
+    judge = settings.get("judge", JudgingSettings.judge)
+    if judge != JudgingSettings.judge:
+        yield "judge", f"the judge was {judge}"
+    if turns := run.decoding.get("repair_turns"):
+        yield "repair_turns", f"replies were repaired, with repair_turns set to {turns}"
+    timeout = settings.get("timeout")
+    if timeout == "auto":
+        yield "time limit", "the time limit was scaled from each task's solution"
+    elif timeout not in (None, _standard_timeout(run)):
+        yield "time limit", f"the time limit was set to {timeout:g} s"
+    if total := settings.get("total_timeout"):
+        yield "total time limit", f"the total time limit was set to {total:g} s"
+    memory = settings.get("memory_limit", JudgingSettings.memory_limit)
+    if memory != JudgingSettings.memory_limit:
+        yield "memory limit", f"the memory limit was set to {memory >> 20} MiB"
+    if settings.get("allow_processes"):
+        yield "child processes", "samples were allowed to start processes"
+
+
+def _standard_timeout(run: Run) -> float | None:
+    """None for a set that is not a published one."""
+    published = run.published
+    if published is None:
+        return None
+    family = family_of_set(published.name)
+    assert family is not None
+    return published.timeout or family.task.timeout
 
 
 def _differing_conditions(runs: list[Run]) -> dict[str, dict[Run, object]]:

@@ -6,9 +6,21 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import PROBLEM, RIGHT, WRONG, cli, command, write_rows, write_samples
+from helpers import (
+    PROBLEM,
+    RIGHT,
+    STDIN,
+    SUM_STDIN,
+    WRONG,
+    cli,
+    command,
+    fenced,
+    write_rows,
+    write_samples,
+)
 from hypothesis import given
 from hypothesis import strategies as st
+from servers import Model
 
 from human_eval.evaluation import evaluate_functional_correctness
 from human_eval.reports.table_formats import csv_of
@@ -56,6 +68,44 @@ def test_the_best_is_marked_and_so_is_all_that_cannot_be_told_from_it():
     )
     assert "no run has 3 samples" in cli("table", "runs", "--k=3", status=1).stderr
     assert cli("verify", "runs/x").stdout.startswith("verified")
+
+
+@pytest.mark.parametrize(
+    ("settings", "footnote"),
+    [
+        ({"judge": "strict"}, "The judge was strict."),
+        ({"timeout": 50}, "The time limit was set to 50 s."),
+        ({"total_timeout": 9}, "The total time limit was set to 9 s."),
+        ({"memory_limit": "1GiB"}, "The memory limit was set to 1024 MiB."),
+    ],
+)
+def test_a_condition_that_all_runs_share_has_a_footnote_unless_it_is_standard(settings, footnote):
+    score("a", 18, **settings)
+    score("b", 2, **settings)
+    assert table("a", "b")["footnotes"] == {"mine": [footnote]}
+
+
+def test_a_published_sets_own_time_limit_has_no_footnote(humaneval):
+    samples = write_rows("s", [{"task_id": "HumanEval/53", "completion": "    return x + y\n"}])
+    evaluate_functional_correctness(samples, timeout=3, ignore_incomplete=True, out_dir="a")
+    assert "time limit" not in cli("table", "a").stdout
+
+
+def test_repair_turns_have_a_footnote():
+    flags = "--model=m", "--repair_turns=1", f"--problem_file={write_rows('rows', [STDIN])}"
+    with Model(lambda request: fenced(SUM_STDIN)) as model:
+        cli("run", *flags, "--out_dir=a", f"--base_url={model.url}")
+    assert "repair_turns set to 1" in cli("table", "a").stdout
+
+
+def test_a_base_column_has_its_sets_footnotes_and_no_part_in_the_average():
+    problems = write_rows("plus", [{**PROBLEM, "base_input": [[4]], "plus_input": [[-1]]}])
+    settings = {"problem_file": problems, "judge": "strict", "model": "m"}
+    evaluate_functional_correctness(write_samples(RIGHT), out_dir="a", **settings)
+    score("b", 2, model="m")
+    footnotes = table("a", "b", "--average")["footnotes"]
+    assert footnotes["plus base"] == footnotes["plus"] == ["The judge was strict."]
+    assert "mean of plus, mine," in footnotes["average"][0]
 
 
 def test_a_trial_on_a_few_tasks_takes_no_mark():
