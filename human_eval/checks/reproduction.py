@@ -11,11 +11,13 @@ from ..core.digests import digest, sha256_of
 from ..core.errors import InputError, first_few, note
 from ..core.verdict import Verdict
 from ..engine.journal import Journal
+from ..inputs.records import Document
 from ..judges.inside import OVERTURNED
 from ..reports.loading import Run
 from ..runs import fingerprint
 from ..runs.folder import SAMPLES
 from ..runs.manifest import model_of
+from ..runs.stored import open_folder
 from ..samples.file import SampleFile
 from ..scoring.pipeline import score
 from ..settings import Settings
@@ -33,6 +35,7 @@ class _Rejudged(NamedTuple):
     """One sample's verdict now."""
 
     passed: bool
+    marks: set[str]
     why_unearned: str  # empty unless it fails only because its pass would be unearned
 
 
@@ -50,7 +53,7 @@ def differences(run: Run) -> list[str]:
         claims = list(_fingerprint_claims(run, samples))
         verdicts, scores = _score_again(run, samples)
     claims += _score_claims(run, verdicts, scores)
-    lines = list(_changed_verdicts(run, verdicts))
+    lines = [*_changed_verdicts(run, verdicts), *_changed_marks(run, verdicts)]
     for claim in claims:
         if claim.stored != claim.actual:
             lines.append(f"{claim.name}: the folder has {claim.stored}, but it is {claim.actual}")
@@ -61,11 +64,8 @@ def _check_can_repeat(run: Run) -> None:
     """A folder never grants its own samples more access, so the caller must grant the same."""
     if not run.manifest:
         raise InputError(f"{run.name} is not a run folder. Make one with `out_dir`")
-    stored = run.manifest["settings"]
-    if stored.get("allow_processes") and not run.settings.judging.allow_processes:
-        raise InputError(f"{run.name} let samples start processes. Pass `allow_processes=True` too")
-    if stored.get("copy") and not run.settings.host.copy:
-        raise InputError(f"{run.name} gave its samples files. Give the same ones with `copy`")
+    granted = {name: value for name, value in run.given.items() if value}
+    open_folder(run.path).keywords(granted)  # which raises for a setting that is not given again
 
 
 def _changed_verdicts(run: Run, verdicts: _Verdicts) -> Iterator[str]:
@@ -82,6 +82,28 @@ def _changed_verdicts(run: Run, verdicts: _Verdicts) -> Iterator[str]:
                     f"{key}, sample {number}: the folder has a pass, "
                     f"but it is {sample.why_unearned}"
                 )
+
+
+def _marks(details: Document) -> set[str]:
+    """What else a report takes its scores from, besides whether a sample passed."""
+    marks = set()
+    if details.get("base_status") == "pass":
+        marks.add("base_status")
+    if "refused" in details:
+        marks.add("refused")
+    return marks
+
+
+def _changed_marks(run: Run, verdicts: _Verdicts) -> Iterator[str]:
+    tasks_by_mark: dict[str, list[str]] = {}
+    for key, entries in run.tasks.items():
+        changed: set[str] = set()
+        for entry, sample in zip(entries, verdicts.get(key, ())):
+            changed |= _marks(entry.details) ^ sample.marks
+        for mark in sorted(changed):
+            tasks_by_mark.setdefault(mark, []).append(key)
+    for mark, keys in tasks_by_mark.items():
+        yield f"{mark}: that of {first_few(keys, 20)} is not reproduced"
 
 
 def _settings_as_recorded(run: Run) -> Settings:
@@ -135,7 +157,7 @@ def _score_again(run: Run, samples: SampleFile) -> tuple[_Verdicts, dict[str, fl
             if versions != versions_then:
                 note(f"the run used {versions_then}, and this is {versions}")
         for sample, verdict in scored.samples:
-            rejudged = _Rejudged(verdict.passed, _why_unearned(verdict))
+            rejudged = _Rejudged(verdict.passed, _marks(verdict.details), _why_unearned(verdict))
             verdicts.setdefault(str(sample.task.id), []).append(rejudged)
     return verdicts, scored.tally.scores([1, *run.stored_k])
 
