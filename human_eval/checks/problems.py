@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import contextlib
+import gzip
+import io
 import json
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from pathlib import Path
+from typing import IO, cast
 
 from tqdm import tqdm
 
 from ..benchmarks.task import Benchmark
 from ..core import files, integers
-from ..core.errors import note
+from ..core.errors import UsageError, note
 from ..engine.engine import Engine
 from ..inputs.rows import read_problem_rows, read_rows
 from ..scoring.findings import about_constants
 from ..settings import Settings
 
 _LARGEST_ROW = 1 << 30
+_OTHER_FORMATS = (
+    ".parquet .pq .arrow .feather .csv .tsv .xlsx .xls .pkl .pickle .db .sqlite .yaml .yml "
+    ".zip .tar .tgz .7z .zst .zstd .bz2 .xz .lz4"
+).split()
 
 
 def misbehaving(benchmark: Benchmark, settings: Settings) -> list[tuple[str, str]]:
@@ -38,11 +45,33 @@ def misbehaving(benchmark: Benchmark, settings: Settings) -> list[tuple[str, str
     return complaints
 
 
+def check_output_name(name: str) -> None:
+    """Raises UsageError for a name that promises a format that `write_trusted` does not write."""
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    if suffix in _OTHER_FORMATS:
+        raise UsageError(
+            f"{name} would hold JSON Lines, and not what {suffix} stands for. Give `output` a name "
+            "that ends in .jsonl or .jsonl.gz"
+        )
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[IO[str]]:
+    """Like `files.replacing`, but the text is compressed if the name ends in .gz."""
+    with files.replacing(path) as file:
+        if path.suffix.lower() != ".gz":
+            yield file
+            return
+        raw = cast(io.TextIOWrapper, file).buffer
+        with gzip.open(raw, "wt", encoding="utf-8", newline="\n") as compressed:
+            yield compressed
+
+
 @integers.of_any_length()
 def write_trusted(benchmark: Benchmark, untrusted: Container[str], path: Path) -> int:
     """Write the rows of every other task as they are, and count them."""
     count = 0
-    with files.replacing(path) as file:
+    with _replacing(path) as file:
         for source in benchmark.files:
             originals = read_rows(source, _LARGEST_ROW)
             with_ids = read_problem_rows(source, needs_ids=False)

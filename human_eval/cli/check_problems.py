@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import benchmarks
 from ..benchmarks.task import Benchmark
-from ..checks.problems import misbehaving, write_trusted
+from ..checks.problems import check_output_name, misbehaving, write_trusted
 from ..checks.strength.survey import read_samples, survey
 from ..core import files
 from ..core.errors import UsageError, printable
@@ -50,6 +50,8 @@ def check_problems(
     if not strength and (samples or json or html or settings.get("extract")):
         raise UsageError("`samples`, `extract`, `json` and `html` need `strength`")
     # Bad input, and an output that cannot be written, are refused before any work.
+    if output:
+        check_output_name(output)
     inputs = [problem_file or "", samples or ""]
     output_path = check_output(output, "output", inputs, overwrite) if output else None
     html_path = page.checked_path(html, inputs) if html else None
