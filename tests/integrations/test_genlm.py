@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from helpers import FUNCTIONAL, ROOT, SECRET, STDIN, SUM_FUNCTIONAL, SUM_STDIN, fenced, write_rows
 
+from human_eval import InputError
 from human_eval import livecodebench as lcb
 from human_eval.integrations.genlm import partial
 
@@ -95,6 +96,62 @@ def test_run_evaluation_weighs_replicates_and_reuses_what_it_saved():
     assert len(calls) == 7
     with pytest.raises(ValueError, match="overwrite_results"):
         run(overwrite_outputs=True)
+
+
+def accuracy_of(reply, dataset, evaluator, **how):
+    """With no reply there is no model, so the output must come from its file."""
+
+    async def model(instance, output_dir, replicate):
+        return lcb.ModelOutput([lcb.ModelResponse(reply, 1)])
+
+    work = lcb.run_evaluation(dataset, model if reply else None, evaluator, "out", **how)
+    return asyncio.run(work)["average_weighted_accuracy"]
+
+
+def test_a_saved_output_is_graded_again_on_other_tests():
+    evaluator = lcb.LiveCodeBenchEvaluator()
+    assert accuracy_of(fenced("print(3)"), load(STDIN, max_tests_per_problem=1), evaluator) == 1
+    assert accuracy_of(None, load(STDIN), evaluator, resume=True) == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"timeout_seconds": 1}, {"max_total_seconds": 1}, {"extraction_style": "genericbase"}],
+)
+def test_a_saved_output_is_graded_again_under_other_settings(change):
+    dataset = load(STDIN, max_tests_per_problem=1)
+    slow = fenced("import time\ntime.sleep(1.3)\nprint(3)")
+    assert accuracy_of(slow, dataset, lcb.LiveCodeBenchEvaluator()) == 1
+    assert accuracy_of(None, dataset, lcb.LiveCodeBenchEvaluator(**change), resume=True) == 0
+
+
+def test_a_saved_grade_is_used_only_with_its_digest():
+    evaluator = lcb.LiveCodeBenchEvaluator()
+    accuracy_of(fenced(SUM_STDIN), load(STDIN), evaluator)
+    path = Path("out/sum_a-0-results.json")
+    saved = {**json.loads(path.read_text()), "weighted_accuracy": 0.5}
+    path.write_text(json.dumps(saved))
+    assert accuracy_of(None, load(STDIN), evaluator, resume=True) == 0.5
+    del saved["grading_digest"]
+    path.write_text(json.dumps(saved))
+    assert accuracy_of(None, load(STDIN), evaluator, resume=True) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("difficulties", ["easy", "meduim"]),
+        ("testtypes", "stdio"),
+        ("test_frac", 30),
+        ("start_date", "2024/01/01"),
+        ("end_date", "2024-01-01T00:00+01:00"),
+        ("max_instances", -1),
+        ("max_tests_per_problem", 0),
+    ],
+)
+def test_a_selection_that_cannot_be_meant_is_refused(name, value):
+    with pytest.raises(InputError, match=f"`{name}` must be"):
+        load(STDIN, **{name: value})
 
 
 @pytest.mark.parametrize(

@@ -169,3 +169,20 @@ class LiveCodeBenchEvaluator:
             "testtype": instance.testtype,
         }
         return EvaluationResult(float(passed), description, metadata)
+
+
+def digest_of_grading(
+    evaluator: LiveCodeBenchEvaluator, instance: LiveCodeBenchInstance, output: ModelOutput
+) -> str | None:
+    """Of all that a grade depends on. None for another evaluator, which may grade in any way."""
+    if type(evaluator) is not LiveCodeBenchEvaluator:
+        return None
+    tests = tests_of(instance, evaluator.max_total_seconds)
+    return digest(
+        {
+            "tests": None if tests is None else tests.key,
+            "timeout": evaluator.timeout_seconds,
+            "extraction": evaluator.extraction_style,
+            "replies": [[reply.response, float(reply.weight)] for reply in output.responses],
+        }
+    )

@@ -15,12 +15,14 @@ from typing import Any, TypeVar
 from ...core import files
 from ...core.errors import InputError, UsageError, note
 from ...inputs.records import Document, PathLike
-from .grading import LiveCodeBenchEvaluator, ModelOutput
+from ...settings import whole
+from .grading import LiveCodeBenchEvaluator, ModelOutput, digest_of_grading
 from .instance import LiveCodeBenchInstance
 
 T = TypeVar("T")
 
 VERSION = 1  # of the saved files. genlm-eval's own files carry no version, and are the same
+_DIGEST = "grading_digest"  # a saved result's key. One that lacks it is graded again
 
 
 async def run_evaluation(
@@ -43,7 +45,7 @@ async def run_evaluation(
         evaluator: Grades each output.
         output_dir: Where outputs and results are saved.
         n_replicates: How many times to ask about each problem.
-        overwrite_results: Grade again, even where a result is saved.
+        overwrite_results: Grade again, even where a result is saved for the same tests and limits.
         overwrite_outputs: Move the saved files aside, and ask again. It needs `overwrite_results`.
         max_instances: Stop after this many problems.
         verbosity: Above 0, print each problem's accuracy.
@@ -64,6 +66,7 @@ async def run_evaluation(
         raise UsageError("new outputs need new results. Pass overwrite_results=True as well")
     if overwrite_outputs and resume:
         raise UsageError("resume=True keeps outputs, and overwrite_outputs=True does not. Give one")
+    n_replicates = whole("n_replicates", n_replicates)
     folder = None
     if output_dir is not None:
         folder = Path(output_dir).expanduser()
@@ -77,17 +80,21 @@ async def run_evaluation(
         output_file = _SavedFile(folder, f"{stem}-{replicate}-output.json")
         result_file = _SavedFile(folder, f"{stem}-{replicate}-results.json")
         output = output_file.load(_as_output)
-        result = None
         if output is None:
             output = await model(instance, output_dir, replicate=replicate)
             result_file.delete()  # it graded an earlier output
             output_file.save(dataclasses.asdict(output))
-        elif not overwrite_results:
-            result = result_file.load(_as_result)
-        if result is None:
-            result = await asyncio.to_thread(evaluator.evaluate_ensemble, instance, output)
-            result_file.save(result)
-        return output, result
+        return output, await asyncio.to_thread(grade, instance, output, result_file)
+
+    def grade(instance: LiveCodeBenchInstance, output: ModelOutput, file: _SavedFile) -> Document:
+        digest = digest_of_grading(evaluator, instance, output)
+        if digest is not None and not overwrite_results:
+            saved = file.load(_as_result)
+            if saved is not None and saved.pop(_DIGEST, None) == digest:
+                return saved
+        result = evaluator.evaluate_ensemble(instance, output)
+        file.save({**result, _DIGEST: digest})
+        return result
 
     all_outputs = []
     all_results = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import datetime
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,11 @@ from typing import Literal, TypedDict
 
 from ...benchmarks.livecodebench import releases
 from ...core.errors import UsageError
+from ...settings import choice, number, several, switch, whole
 from .instance import LiveCodeBenchInstance, keep_first_tests
+
+_DIFFICULTIES = "easy", "medium", "hard"
+_TEST_TYPES = "stdin", "functional"
 
 
 class CommonSelectionKeywords(TypedDict, total=False):
@@ -31,7 +36,7 @@ class SelectionKeywords(CommonSelectionKeywords, total=False):
     start_date: str | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Selection:
     """`LiveCodeBenchDataset.from_jsonl` describes each field."""
 
@@ -49,6 +54,16 @@ class Selection:
     def __post_init__(self) -> None:
         if self.holdout not in (None, "train", "test"):
             raise UsageError(f"holdout must be 'train', 'test' or None, not {self.holdout!r}")
+        self.start_date = _moment("start_date", self.start_date)
+        self.end_date = _moment("end_date", self.end_date)
+        self.difficulties = _choices("difficulties", self.difficulties, _DIFFICULTIES)
+        self.testtypes = _choices("testtypes", self.testtypes, _TEST_TYPES)
+        self.test_frac = number("test_frac", self.test_frac, 0, 1, "a share from 0 to 1")
+        self.shuffle = switch("shuffle", self.shuffle)
+        if self.max_instances is not None:
+            self.max_instances = whole("max_instances", self.max_instances, least=0)
+        if self.max_tests_per_problem is not None:
+            self.max_tests_per_problem = whole("max_tests_per_problem", self.max_tests_per_problem)
 
     def apply(self, instances: Iterable[LiveCodeBenchInstance]) -> list[LiveCodeBenchInstance]:
         kept = [instance for instance in _without_repeats(instances) if self._matches(instance)]
@@ -97,10 +112,24 @@ def _without_repeats(instances: Iterable[LiveCodeBenchInstance]) -> list[LiveCod
     return list(first_by_id.values())
 
 
+def _moment(name: str, value: object) -> str | None:
+    """A day, which may have a time. Contests' dates have no time zone."""
+    if not value:
+        return None
+    try:
+        moment = datetime.datetime.fromisoformat(str(value))
+    except ValueError:
+        moment = None
+    if moment is None or moment.tzinfo is not None:
+        raise UsageError(f"`{name}` must be a date as YYYY-MM-DD, not {value!r}")
+    return moment.isoformat()
+
+
+def _choices(name: str, value: object, options: tuple[str, ...]) -> list[str]:
+    """`value` is one name or several, in any case."""
+    return [choice(name, word, options) for word in several(value, ",")]
+
+
 def _is_allowed(value: str, allowed: Iterable[str] | None) -> bool:
-    """`allowed` is one name or several, in any case. None allows every value."""
-    if isinstance(allowed, str):
-        allowed = [allowed]
-    if not allowed:
-        return True
-    return any(value.lower() == name.lower() for name in allowed)
+    """With no names, every value is allowed."""
+    return not allowed or value.lower() in allowed
