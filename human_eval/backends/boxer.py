@@ -165,7 +165,11 @@ def _check_settings(settings: Settings) -> None:
         return UsageError(f'`{setting}` cannot be used with `backend="boxer"`: {reason}')
 
     if settings.judging.judge == "strict":
-        raise refusal('judge="strict"', "a sample could read the uploaded tests")
+        raise refusal(
+            'judge="strict"',
+            "a sample could read the uploaded tests. It is the default of the rewards and the "
+            'service. Pass `judge="official"`',
+        )
     if settings.judging.timeout == "auto":
         raise refusal('timeout="auto"', "a container is too slow to time a solution in")
     if settings.host.allow_read:

@@ -20,6 +20,15 @@ if TYPE_CHECKING:
     from ..keywords import EvaluatorKeywords
 
 
+def mode_for(partial_credit: object) -> Mode:
+    """Raises UsageError for a value that is neither true nor false."""
+    return "count" if switch("partial_credit", partial_credit) else "test"
+
+
+def checked_max_tests(max_tests: object) -> int | None:
+    return None if max_tests is None else whole("max_tests", max_tests)
+
+
 class Evaluator:
     """Judges completions in memory, on warm workers. Any thread may use it.
 
@@ -46,8 +55,8 @@ class Evaluator:
         feedback: bool | Literal["all", "public"] = False,
         **settings: Unpack[EvaluatorKeywords],
     ) -> None:
-        self._mode: Mode = "count" if switch("partial_credit", partial_credit) else "test"
-        self._max_tests = None if max_tests is None else whole("max_tests", max_tests)
+        self._mode = mode_for(partial_credit)
+        self._max_tests = checked_max_tests(max_tests)
         self._scope = None
         if feedback:
             self._scope = choice("feedback", "all" if feedback is True else feedback, SCOPES)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from ..core.digests import digest
 from ..engine.evaluator import Evaluator
@@ -12,14 +13,21 @@ from ..inputs.in_memory import plain
 if TYPE_CHECKING:
     from ..settings import Keywords
 
-_evaluators: dict[str, Evaluator] = {}
+T = TypeVar("T")
+
+_instances: dict[tuple[object, str], object] = {}
 _lock = threading.Lock()
 
 
-def evaluator_for(settings: Keywords) -> Evaluator:
-    """The same one for the same settings, until the process ends. Raises InputError."""
-    key = digest(plain(settings))
+def shared(make: Callable[..., T], settings: Keywords) -> T:
+    """`make(**settings)`, made once and kept until the process ends."""
+    key = make, digest(plain(settings))
     with _lock:
-        if key not in _evaluators:
-            _evaluators[key] = Evaluator(**settings)
-        return _evaluators[key]
+        if key not in _instances:
+            _instances[key] = make(**settings)
+        return cast(T, _instances[key])
+
+
+def evaluator_for(settings: Keywords) -> Evaluator:
+    """The same one for the same settings. Raises InputError."""
+    return shared(Evaluator, settings)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .. import benchmarks
 from ..core.errors import HarnessError, InputError, UnknownTaskError, note
-from ..core.job import Mode
 from ..core.verdict import Verdict
 from ..engine.engine import Answer, Engine
+from ..engine.evaluator import checked_max_tests, mode_for
 from ..inputs.records import Row
 from ..keywords import EvaluatorKeywords
 from ..samples.sample import as_continued
-from ..settings import Keywords, Settings, whole
-from .rewarding import OnError, last_text, problem_of
+from ..settings import Keywords, Settings
+from .rewarding import REWARD_DEFAULTS, OnError, last_text, problem_and_reply
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -52,7 +52,7 @@ class CodeReward:
             default.
 
     Attributes:
-        skipped: How many completions have got None so far.
+        skipped: How many completions could not be judged, and got what `on_error` says.
 
     Raises:
         InputError: A keyword is unknown, or its value cannot be used.
@@ -62,15 +62,13 @@ class CodeReward:
     _shares_host = False
 
     def __init__(self, partial_credit: bool = False, **settings: Unpack[RewardKeywords]) -> None:
-        keywords: dict[str, object] = {"judge": "strict", "extract": True, **settings}
+        keywords: dict[str, object] = {**REWARD_DEFAULTS, **settings}
         own = {name: keywords.pop(name, default) for name, default in _OWN_DEFAULTS.items()}
         self._own_keywords = own
         self.__name__ = str(own["name"])
         self._on_error = OnError.of(own["on_error"])
-        self._max_tests: int | None = None
-        if own["max_tests"] is not None:
-            self._max_tests = whole("max_tests", own["max_tests"])
-        self._mode: Mode = "count" if partial_credit else "test"
+        self._max_tests = checked_max_tests(own["max_tests"])
+        self._mode = mode_for(partial_credit)
         engine_settings = Settings.of(keywords, also=_OWN_DEFAULTS)
         self._engine = Engine(engine_settings, shares_host=self._shares_host)
 
@@ -129,11 +127,15 @@ class CodeReward:
         row: Row = label
         return row
 
+    def _prompt_of(self, label: Any, row: Row) -> object:
+        """The text that the reply goes on from."""
+        return row.get("prompt")
+
     def _answer(self, label: Any, reply: str | None) -> Answer:
         row = self._row_of(label)
         if reply is not None and self._engine.settings.judging.extract:
-            reply = as_continued(reply, row.get("prompt"))
-        problem = problem_of(row, self._engine.settings.tasks)
+            reply = as_continued(reply, self._prompt_of(label, row))
+        problem, reply = problem_and_reply(row, reply, self._engine.settings.tasks)
         try:
             return self._engine.answer(problem, reply, self._mode, max_tests=self._max_tests)
         except UnknownTaskError as error:
@@ -161,7 +163,7 @@ class CodeReward:
     def _count_skipped(self, error: Exception) -> None:
         self.skipped += 1
         if _is_power_of_two(self.skipped):  # so that a long run's log stays short
-            note(f"{self.skipped} completions have got no reward so far. The latest: {error}")
+            note(f"{self.skipped} completions could not be judged so far. The latest: {error}")
 
 
 def _rows_of(arguments: dict[str, Any], count: int) -> list[Row]:

@@ -10,7 +10,7 @@ from ..benchmarks.shapes import parsed
 from ..inputs.records import Row
 from ..settings import Settings
 from .labels import row_of, with_columns
-from .rewarding import problem_of
+from .rewarding import REWARD_DEFAULTS, problem_and_reply
 from .shared_evaluators import evaluator_for
 
 if TYPE_CHECKING:
@@ -42,12 +42,13 @@ def reward_with(
         be judged, and HarnessError if no verdict could be reached.
     """
     own_settings = {"partial_credit": partial_credit, "max_tests": max_tests}
-    evaluator = evaluator_for({"judge": "strict", "extract": True, **own_settings, **settings})
+    evaluator = evaluator_for({**REWARD_DEFAULTS, **own_settings, **settings})
     tasks = Settings.of(settings).tasks
 
     async def reward(task: Any, trace: Any) -> float:
-        problem = problem_of(_row_in(task.model_dump(mode="json", exclude_none=True)), tasks)
-        verdict = await evaluator.acheck(problem, _reply_in(trace))
+        row = _row_in(task.model_dump(mode="json", exclude_none=True))
+        problem, reply = problem_and_reply(row, _reply_in(trace), tasks)
+        verdict = await evaluator.acheck(problem, reply)
         return verdict.score
 
     return reward
@@ -56,7 +57,7 @@ def reward_with(
 def _row_in(fields: Row) -> Row:
     """The task's own fields, or else those of a label in one of them."""
     if benchmarks.recognise(fields) is not None:
-        return fields
+        return with_columns(fields, fields.get("info"))
     for name in _LABEL_FIELDS:
         if _holds_tests(parsed(fields.get(name))):
             row = with_columns(row_of(fields[name]), fields.get("info"))

@@ -4,25 +4,21 @@ from __future__ import annotations
 
 import difflib
 import functools
-import threading
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 # These imports are absolute, since verl may also load this file by its path.
 from human_eval.benchmarks.rules import first_rule_in
-from human_eval.core.digests import digest
 from human_eval.core.errors import UsageError, note
-from human_eval.inputs.in_memory import plain
 from human_eval.inputs.records import Row
 from human_eval.integrations.labels import row_of, with_columns
+from human_eval.integrations.shared_evaluators import shared
 from human_eval.integrations.trl import CodeReward
 from human_eval.settings import GROUPS, Keywords, names_of
 
 __all__ = ["compute_score"]
 
 _SETTING_NAMES = ("partial_credit", "max_tests", "on_error", *names_of(*GROUPS))
-_rewards_by_settings: dict[str, _SharedReward] = {}  # each keeps its workers warm between calls
-_lock = threading.Lock()
 
 
 class _SharedReward(CodeReward):
@@ -47,6 +43,12 @@ class _SharedReward(CodeReward):
         ground_truth, extra_info = label
         return with_columns(row_of(ground_truth), extra_info)
 
+    def _prompt_of(self, label: Any, row: Row) -> object:
+        _, extra_info = label
+        if isinstance(extra_info, Mapping) and isinstance(extra_info.get("prompt"), str):
+            return extra_info["prompt"]
+        return row.get("prompt")
+
 
 def compute_score(
     data_source: object = None,
@@ -61,7 +63,7 @@ def compute_score(
         data_source: Ignored.
         solution_str: The model's reply, or a list of replies.
         ground_truth: A row, a row's tests or a task's id. A list of replies needs a list of these.
-        extra_info: It may hold a contest's statement and rules, such as `time_limit`.
+        extra_info: It may hold more of the row's columns, such as `time_limit` or `fn_name`.
         **keywords: `partial_credit`, `max_tests`, `on_error` and the settings, as for `CodeReward`.
             A batch may also come as `solution_strs`, `ground_truths` and `extra_infos`. A row's
             rule, such as `tolerance`, is refused here. Other keywords are ignored, with a note if
@@ -92,11 +94,7 @@ def _reward_for(keywords: Keywords) -> _SharedReward:
         raise UsageError(f"{rule} is a rule of one row. Put it in ground_truth or extra_info")
     for name in others:
         _note_if_misspelt(name)
-    key = digest(plain(settings))
-    with _lock:
-        if key not in _rewards_by_settings:
-            _rewards_by_settings[key] = _SharedReward(**settings)
-        return _rewards_by_settings[key]
+    return shared(_SharedReward, settings)
 
 
 @functools.lru_cache(maxsize=256)  # so that each name is noted once

@@ -80,6 +80,13 @@ def test_the_reward_route_suits_openrlhf_and_slime(service):
     assert service.ask("/reward", {"response": prompt, "label": "{}"})[0] == 422
 
 
+def test_a_draft_in_unfinished_reasoning_earns_nothing_in_slimes_form(service):
+    asked = {"prompt": "Add.\n<think>\n", "label": {"inputs": ["1 2"], "outputs": ["3"]}}
+    draft = fenced(SUM_STDIN)
+    assert service.ask("/reward", {**asked, "response": draft}) == (200, 0)
+    assert service.ask("/reward", {**asked, "response": "Easy.</think>" + draft}) == (200, 1)
+
+
 def test_a_web_page_and_too_large_a_wish_are_refused(service):
     body = {"language": "python", "code": ""}
     assert service.ask("/run_code", body, Origin="http://example.com")[0] == 403

@@ -62,3 +62,45 @@ def test_partial_credit_leaves_an_exception_to_the_test_that_expects_it(judge, e
     reward = CodeReward(partial_credit=True, judge=judge)
     completions = [RIGHT, "    return n + 1\n"]
     assert reward([PROBLEM["prompt"]] * 2, completions, **columns(problem, 2)) == [1, 0.5]
+
+
+WHOLE = "def double(n):\n" + RIGHT
+
+
+@pytest.mark.parametrize(
+    ("prompt", "right", "wrong"),
+    [
+        ("K = 2\n# write double\n", "def double(n):\n    return K * n\n", "def double(n): pass"),
+        ("Do it.\n```python\nK = 2\ndef double(n):\n```", "    return K * n\n", WRONG),
+        ("def double(n):\n    return (", "2 * n)\n", "2 * n\n"),
+        ("def double(n):\n    return (", fenced(WHOLE), "No."),
+        ("def double(n):\n    return (", WHOLE, "<think>\n" + RIGHT),
+        ("# Twice n.\ndouble = lambda n:", " 2 * n\n", " n\n"),
+        ("n = 4 gives 8. Write double.", fenced(WHOLE), "No."),
+        ("from a number, get its double", WHOLE, "No."),
+        ("Double", WHOLE, "No."),
+        ("def double(n):\n    'Twice n.'\n\nAnswer:", RIGHT, WRONG),
+    ],
+)
+def test_the_reward_keeps_all_of_a_prompts_code_and_none_of_its_prose(prompt, right, wrong):
+    tests = {"test": [PROBLEM["test"]] * 2, "entry_point": ["double"] * 2}
+    assert CodeReward()([prompt] * 2, [right, wrong], **tests) == [1, 0]
+
+
+def test_the_reward_keeps_the_whole_prompt_of_a_gap():
+    row = {**PROBLEM, "suffix": " * n)\n", "canonical_solution": "2"}
+    prompts = ["def double(n):\n    return ("] * 2
+    assert CodeReward()(prompts, ["2", "3"], **columns(row, 2)) == [1, 0]
+
+
+def test_partial_credit_is_read_as_a_switch(problems):
+    reward = CodeReward(partial_credit="False", problem_file=problems)
+    assert reward(completions=[WRONG], task_id=["t/0"]) == [0]
+    with pytest.raises(InputError, match="True or False"):
+        CodeReward(partial_credit="no")
+
+
+def test_a_backend_that_refuses_the_default_judge_names_the_other(problems):
+    reward = CodeReward(backend="boxer", problem_file=problems)
+    with pytest.raises(InputError, match='Pass `judge="official"`'):
+        reward(completions=[RIGHT], task_id=["t/0"])

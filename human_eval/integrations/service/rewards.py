@@ -19,7 +19,7 @@ from ...inputs.records import Document
 from ...judges.contests import cases
 from ...samples.sample import as_continued
 from ..labels import row_of, with_columns
-from ..rewarding import problem_of
+from ..rewarding import problem_and_reply
 from .judging import Judging, gather_or_cancel
 
 _NO_RUNTIME = -1.0  # open-instruct's value for a program that did not run to its end
@@ -114,8 +114,8 @@ def _runtime(verdict: Verdict) -> float:
 
 async def _reward(judging: Judging, label: Any, prompt: Any, reply: str) -> Optional[float]:
     try:
-        problem = await asyncio.to_thread(_problem_of, judging, label, prompt)
-        verdict = await judging.check_reply(problem, reply)
+        problem, answer = await asyncio.to_thread(_to_judge, judging, label, prompt, reply)
+        verdict = await judging.check_reply(problem, answer)
     except (InputError, HarnessError) as error:
         if not judging.on_error.skips or not await judging.can_judge():
             raise
@@ -125,9 +125,11 @@ async def _reward(judging: Judging, label: Any, prompt: Any, reply: str) -> Opti
     return verdict.score
 
 
-def _problem_of(judging: Judging, label: Any, prompt: Any) -> Problem:
+def _to_judge(
+    judging: Judging, label: Any, prompt: Any, reply: str
+) -> tuple[Problem, Optional[str]]:
     row = with_columns(row_of(label), {"prompt": prompt})
-    return problem_of(row, judging.engine.settings.tasks)
+    return problem_and_reply(row, as_continued(reply, prompt), judging.engine.settings.tasks)
 
 
 async def _rewards_of_batch(judging: Judging, request: Reward) -> Document:
@@ -151,4 +153,4 @@ def _reply_in(query: str, prompt: str) -> str:
         return query
     prompt_in_query = prompt if prompt in query else prompt.strip()
     _, _, reply = query.partition(prompt_in_query)
-    return as_continued(reply, prompt)
+    return reply

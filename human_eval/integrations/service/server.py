@@ -21,11 +21,11 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 
 from ...core import integers
 from ...core.errors import HarnessError, InputError, UsageError
-from ...core.job import Mode
 from ...engine.engine import Engine
+from ...engine.evaluator import mode_for
 from ...keywords import CommonKeywords, Path
 from ...settings import Settings, number, whole
-from ..rewarding import OnError
+from ..rewarding import REWARD_DEFAULTS, OnError
 from . import rewards, sandbox_fusion
 from .gate import Gate, is_loopback
 from .judging import UNPROCESSABLE, Judging
@@ -62,9 +62,9 @@ def serve(
     _check_access(host, token)
     max_timeout = number("timeout", timeout, 1e-6, 1e6, "seconds above 0")
     queue_bound = whole("max_queue", max_queue)
-    engine_settings = Settings.of({"judge": "strict", "extract": True, **settings})
+    engine_settings = Settings.of({**REWARD_DEFAULTS, **settings})
     skipping = OnError.of(on_error)
-    mode: Mode = "count" if partial_credit else "test"
+    mode = mode_for(partial_credit)
 
     with (
         _listen(host, whole("port", port, 0)) as listener,
