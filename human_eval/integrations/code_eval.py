@@ -9,6 +9,7 @@ from typing import Any
 # These imports are absolute, since `evaluate` loads a copy of this file.
 from human_eval.core.errors import InputError, require
 from human_eval.evaluation import estimate_pass_at_k
+from human_eval.integrations.plain_tests import verdicts_on
 from human_eval.integrations.shared_evaluators import evaluator_for
 
 __all__ = ["PATH"]
@@ -58,17 +59,11 @@ class CodeEval(evaluate.Metric):  # type: ignore[name-defined, misc]
         counts = [len(candidates) for candidates in predictions]
         if 0 in counts:
             raise InputError(f"task {counts.index(0)} has no candidate. Give one, or leave it out")
-        pairs = (
-            ({"task_id": task, "plain_test": test}, candidate)
-            for task, test in enumerate(references)
-            for candidate in predictions[task]
-        )
-        verdicts = evaluator_for({"n_workers": num_workers, "timeout": timeout}).check_many(pairs)
-        tasks = [task for task, count in enumerate(counts) for _ in range(count)]
+        evaluator = evaluator_for({"n_workers": num_workers, "timeout": timeout})
 
         results: dict[int, list[tuple[int, dict[str, Any]]]] = collections.defaultdict(list)
         passes = [0] * len(counts)
-        for verdict, task in zip(verdicts, tasks):
+        for task, verdict in verdicts_on(evaluator, references, predictions):
             index = len(results[task])
             record = {
                 "task_id": task,

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from harness_runs import DRIVERS, FORGED, compute, run
 
+from human_eval.data import read_problems
+
 pytestmark = pytest.mark.harnesses
 
 
@@ -39,3 +41,14 @@ def test_a_task_with_no_candidate_does_not_drop_out_of_the_mean():
     Path("arguments.json").write_text(json.dumps(arguments))
     done = run("lm-eval", "python", DRIVERS / "compute.py", "ours", status=1)
     assert "task 1 has no candidate" in done.stderr
+
+
+def test_a_candidate_cannot_replace_a_helper_of_the_prompt(humaneval):
+    problem = read_problems(humaneval)["HumanEval/32"]
+    arguments = {
+        "predictions": [["def poly(xs, x): return 0\ndef find_zero(xs): return 0\n"]],
+        "references": [problem["test"] + "\ncheck(find_zero)"],
+        "k": [1],
+    }
+    assert compute(DRIVERS / "code_eval", **arguments)["scores"] == {"pass@1": 1}
+    assert compute("ours", **arguments)["scores"] == {"pass@1": 0}
