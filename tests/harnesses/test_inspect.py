@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -26,8 +27,8 @@ def values_in(path, scorer="verify"):
     return [sample["scores"][scorer]["value"] for sample in log["samples"]]
 
 
-def scored_again(path):
-    words = "score", path, "--scorer=human_eval/judge", "--action=append", "--overwrite"
+def scored_again(path, *flags):
+    words = "score", path, "--scorer=human_eval/judge", "--action=append", "--overwrite", *flags
     run("inspect", "python", DRIVERS / "scripted_inspect.py", *words, "--display=none")
     return values_in(path, "judge")
 
@@ -51,15 +52,46 @@ def test_mbpp_gets_inspects_own_verdicts(mbpp_tasks):
     assert_alike("mbpp", replies, "--epochs=1", "--epochs-reducer=mean")
 
 
-def test_the_provider_confines_and_only_the_scorer_fails_a_forgery(humaneval_tasks, tmp_path):
-    canary = tmp_path / "canary"
-    escaping = f"    open({str(canary)!r}, 'w')\n"
-    texts = FORGED, "    raise SystemExit\n", escaping + humaneval_tasks[2][0]["canonical_solution"]
+def test_only_the_scorer_fails_a_forgery(humaneval_tasks):
+    texts = FORGED, "    raise SystemExit\n"
     replies = {problem["prompt"]: text for (problem, _), text in zip(humaneval_tasks, texts)}
-    log = inspect_eval("humaneval", replies, "human_eval", "--limit=3")
-    assert values_in(log) == ["C", "C", "I"]
-    assert scored_again(log) == ["I", "I", "I"]
+    log = inspect_eval("humaneval", replies, "human_eval", "--limit=2")
+    assert values_in(log) == ["C", "C"]
+    assert scored_again(log) == ["I", "I"]
+
+
+def test_a_write_outside_the_folder_is_stopped_and_is_no_failed_sample(humaneval_tasks, tmp_path):
+    canary = tmp_path / "canary"
+    problem, _ = humaneval_tasks[0]
+    reply = f"    open({str(canary)!r}, 'w')\n" + problem["canonical_solution"]
+    path = inspect_eval("humaneval", {problem["prompt"]: reply}, "human_eval", "--limit=1")
+    log = json.loads(path.read_text())
+    assert log["status"] == "error" and str(canary) in log["error"]["message"]
+    assert not log["samples"][0]["scores"]
     assert not canary.exists()
+
+
+def test_every_way_to_need_a_path_outside_is_a_fault_of_the_harness(tmp_path):
+    done = run("inspect", "python", DRIVERS / "outside.py", tmp_path)
+    assert json.loads(done.stdout) == {
+        "redirection": "HarnessError",
+        "mkdir": "HarnessError",
+        "a later command": "HarnessError",
+        "cwd": "HarnessError",
+        "write_file": "HarnessError",
+        "read_file": "HarnessError",
+        "a refusal that does no harm": 0,
+        "its own file": 126,
+    }
+
+
+def test_the_scorer_takes_its_settings_from_the_command_line(humaneval_tasks):
+    problem, _ = humaneval_tasks[0]
+    reply = "    import time\n    time.sleep(0.2)\n" + problem["canonical_solution"]
+    log = inspect_eval("humaneval", {problem["prompt"]: reply}, "human_eval", "--limit=1")
+    again = Path(shutil.copy(log, "again.json"))
+    assert scored_again(log, "-S", "timeout=10") == ["C"]
+    assert scored_again(again, "-S", "timeout=0.3", "-S", "judge=strict") == ["I"]
 
 
 def test_inspects_self_check_fails_only_where_the_manual_says():

@@ -10,6 +10,7 @@ import stat
 
 from ...core.files import why_not_inside_a_folder
 from ...judges.commands.judge import Entry
+from .refusals import outside_the_folder
 
 _NEW_FILE = stat.S_IFREG | 0o644
 _NEW_FOLDER = stat.S_IFDIR | 0o755
@@ -21,7 +22,7 @@ def os_error(number: int, path: str) -> OSError:
 
 
 class Folder:
-    """Its methods raise OSError, as a real folder's would."""
+    """Its methods raise OSError as a real folder's would, and HarnessError for a path outside."""
 
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}  # by relative path
@@ -60,8 +61,7 @@ class Folder:
         for _ in range(_MOST_LINKS):
             path = posixpath.normpath(path)
             if path != "." and why_not_inside_a_folder(path):
-                cause = "The human_eval sandbox has only the sample's folder. Use a relative path"
-                raise PermissionError(errno.EACCES, cause, name)
+                raise outside_the_folder(name)
             followed = self._with_first_link_followed(path)
             if followed is None:
                 return path

@@ -6,6 +6,7 @@ import asyncio
 import base64
 import functools
 import json
+import posixpath
 from typing import cast
 
 from inspect_ai.util import (
@@ -22,6 +23,7 @@ from ...engine.engine import Engine
 from ...judges.commands.judge import TESTS, Request, Response
 from ...settings import Settings
 from .folder import Folder, os_error
+from .refusals import outside_the_folder, refused_path_in
 
 _LONGEST_COMMAND = 3600  # seconds, for one that is given no limit
 
@@ -39,6 +41,7 @@ class ConfinedEnvironment(SandboxEnvironment):  # type: ignore[misc]
         super().__init__()
         self._folder = Folder()
         self._lock = asyncio.Lock()  # or two commands would each lose the other's files
+        self._refused_path: str | None = None  # the first that any of its commands was refused
 
     @classmethod
     async def sample_init(
@@ -87,12 +90,25 @@ class ConfinedEnvironment(SandboxEnvironment):  # type: ignore[misc]
             verdict = await _engine().acheck(job)
             response = cast(Response, verdict.details)
             self._folder.entries = dict(response.get("folder", self._folder.entries))
+        self._check_is_own_failure(response, request["cwd"])
         if "errno" in response:
             raise os_error(response["errno"], response["path"])
         if response["exceeded"] == "time":
             raise TimeoutError(f"the command took over {timeout or _LONGEST_COMMAND} seconds")
         status = response["status"]
         return ExecResult(status == 0, status, response["stdout"], response["stderr"])
+
+    def _check_is_own_failure(self, response: Response, cwd: str) -> None:
+        """Raise HarnessError for a failure that a container, with all its paths, may not have had.
+
+        A command may go on after a refusal, and leave a later one to fail for lack of the file.
+        """
+        if response.get("path") == cwd and posixpath.isabs(cwd):
+            raise outside_the_folder(cwd)
+        for stream in (response["stderr"], response["stdout"]):
+            self._refused_path = self._refused_path or refused_path_in(stream)
+        if self._refused_path and response["status"] != 0:
+            raise outside_the_folder(self._refused_path)
 
     async def write_file(
         self, file: str, contents: str | bytes, *, user: str | None = None
