@@ -50,10 +50,10 @@ def check_problems(
     if not strength and (samples or json or html or settings.get("extract")):
         raise UsageError("`samples`, `extract`, `json` and `html` need `strength`")
     # Bad input, and an output that cannot be written, are refused before any work.
-    if output:
-        check_output_name(output)
     inputs = [problem_file or "", samples or ""]
     output_path = check_output(output, "output", inputs, overwrite) if output else None
+    if output:
+        check_output_name(output)
     html_path = page.checked_path(html, inputs) if html else None
     all_settings = Settings.of({**settings, "problem_file": problem_file})
     benchmark = benchmarks.load(all_settings, keeps_going=True)
