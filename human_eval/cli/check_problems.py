@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import benchmarks
 from ..benchmarks.task import Benchmark
-from ..checks.problems import misbehaving, write_trusted
+from ..checks.problems import check_output_name, misbehaving, write_trusted
 from ..checks.strength.survey import read_samples, survey
 from ..core import files
 from ..core.errors import UsageError, printable
@@ -52,6 +52,8 @@ def check_problems(
     # Bad input, and an output that cannot be written, are refused before any work.
     inputs = [problem_file or "", samples or ""]
     output_path = check_output(output, "output", inputs, overwrite) if output else None
+    if output:
+        check_output_name(output)
     html_path = page.checked_path(html, inputs) if html else None
     all_settings = Settings.of({**settings, "problem_file": problem_file})
     benchmark = benchmarks.load(all_settings, keeps_going=True)
