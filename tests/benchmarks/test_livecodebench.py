@@ -272,6 +272,7 @@ def hub(monkeypatch, tmp_path):
     ("selection", "numbers"),
     [
         ({}, "123456"),
+        ({"release": "latest"}, "123456"),
         ({"release": "release_v2"}, "12"),
         ({"release": "v3"}, "3"),
         ({"release": "v4_v6", "difficulty": "hard"}, "46"),

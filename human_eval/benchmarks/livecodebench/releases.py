@@ -42,6 +42,8 @@ PUBLISHED = Published(
 
 def release_files(release: str) -> list[str]:
     """The names of a release's files. Each version added one file."""
+    if release == "latest":
+        return list(FILES)
     latest = len(FILES)
     first, last = _versions(release.replace("latest", f"v{latest}"))
     if not 1 <= first <= last <= latest:
