@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..core.estimator import chance_of_a_pass
+from ..core.estimator import chance_of_a_pass, counted
 from ..core.job import Extractor, Tests
 from ..core.verdict import Verdict
 from ..inputs.datasets import GITHUB, Source
@@ -73,15 +73,21 @@ class CruxResults(NativeResults):
             texts[task_id] = [prediction.text for prediction in predictions]
             scored[task_id] = _scored(predictions)
         results: Document = {"raw_generations": texts, "raw_scored_generations": scored}
+        fewest = min(map(len, texts.values()))
         for k in _REPORTED_K:
+            if k > fewest:
+                continue
             rates = [chance_of_a_pass(len(passes), sum(passes), k) for passes in scored.values()]
             results[f"pass_at_{k}"] = 100 * sum(rates) / len(rates)
         return {"eval_results.json": results}
 
 
 def _scored(predictions: list[_Prediction]) -> list[bool]:
-    """Whether each passed. If any did, CRUXEval's harness leaves out those that it refused."""
-    if any(prediction.passed for prediction in predictions):
+    """Whether each passed, of those that count."""
+    passed = sum(prediction.passed for prediction in predictions)
+    refused = sum(prediction.refused for prediction in predictions)
+    total, _ = counted(len(predictions), passed, refused)
+    if total < len(predictions):
         predictions = [prediction for prediction in predictions if not prediction.refused]
     return [prediction.passed for prediction in predictions]
 
@@ -89,6 +95,7 @@ def _scored(predictions: list[_Prediction]) -> list[bool]:
 class CruxTask(Task):
     native_results = CruxResults
     answers_are_values = True
+    needs_its_set = True
     templates = {"chat": Template(None, _CHAT), "completion": Template(None, _COMPLETION)}
     required_fields = ("code",)
     stop = ("\n",)

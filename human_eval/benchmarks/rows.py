@@ -75,20 +75,27 @@ def extract_code(reply: str, problem: Mapping[str, Any]) -> str:
 
     Args:
         reply: What the model wrote: code, or a chat reply with prose, fences and reasoning.
-        problem: A row of any benchmark, as `read_problems` gives them.
+        problem: A row, as `read_problems` gives them.
 
     Returns:
         The whole program. It includes the problem's prompt, where that is code, and none of the
         tests. It is empty if the reply ends inside its reasoning.
 
     Raises:
-        InputError: `problem` is not a row, or cannot be read.
+        InputError: `problem` is not a row, cannot be read, or does not say what it asks for.
     """
     if not isinstance(problem, Mapping):
         raise InputError(f"{problem!r} is not a problem's row. Pass one from read_problems()")
     family = families.recognise(problem)
     if family is None:
         unneeded = {"test": "def check(f): pass"}
+    elif family.task.needs_its_set:
+        names = " or ".join(published.name for published in family.sets)
+        raise InputError(
+            f"this row may be of {names}, so extract_code cannot tell what a reply to it means. "
+            f'Judge the reply with Evaluator(benchmark="{family.sets[0].name}", extract=True), '
+            'or the other set. The verdict has the code in details["extracted_code"]'
+        )
     else:
         unneeded = dict.fromkeys(family.hidden_keys, "")
     return families.task_of({**unneeded, **problem}).extract(reply, "official").code

@@ -71,6 +71,7 @@ class Task:
     caveat: str | None = None  # a note for the user, on what the row's author may not expect
     prompt_is_code: ClassVar[bool] = False  # True if a row's `prompt` is code, and not prose
     answers_are_values: ClassVar[bool] = False  # True if a list that is saved as text is one answer
+    needs_its_set: ClassVar[bool] = False  # True if only a set's name says what a row asks for
     ignores_test: ClassVar[bool] = False  # True if a row may have a `test` that is not what runs
 
     # Optional: how a model is asked.

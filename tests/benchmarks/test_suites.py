@@ -292,6 +292,23 @@ def test_cruxeval_drops_a_refused_sample_only_where_another_passes(mode, samples
     cli("verify", "run")
 
 
+@pytest.mark.parametrize(("count", "scores"), [(4, {"pass_at_1"}), (5, {"pass_at_1", "pass_at_5"})])
+def test_cruxevals_results_leave_out_a_k_that_a_task_has_too_few_samples_for(count, scores):
+    samples = write_rows("s", [{"sample_0": ["9"] * 5, "sample_1": ["9"] * count}])
+    flags = "--benchmark=cruxeval-output", "--out_dir=run"
+    cli("evaluate", samples, "-p", write_rows("p", CRUX), *flags)
+    results = read_json("run/eval_results.json")
+    assert {key: results[key] for key in results if "pass" in key} == dict.fromkeys(scores, 0)
+
+
+def test_extract_code_names_a_way_that_works_for_a_cruxeval_row(shared):
+    reply = "So:\nassert f(0, 3) == 3"
+    with pytest.raises(InputError, match='Evaluator.benchmark="cruxeval-input", extract=True'):
+        extract_code(reply, CRUX[0])
+    verdict = shared(benchmark="cruxeval-input", extract=True).check(CRUX[0], reply)
+    assert verdict.details["extracted_code"].endswith("== f(0, 3)")
+
+
 @pytest.mark.parametrize(
     ("benchmark", "mode", "reply"),
     [
