@@ -14,6 +14,7 @@ from typing import Any, Union
 
 from ..core import files, integers
 from ..core.errors import InputError
+from .json_tables import ID_KEYS
 from .records import PathLike
 
 Source = Union[PathLike, Iterable[Any]]
@@ -77,10 +78,18 @@ def _rows(source: Any) -> Iterable[Any]:
     if hasattr(source, "reset_index"):
         return _rows_of_pandas(source)
     if isinstance(source, Mapping):  # as `read_problems` gives
-        return source.values()
+        return _rows_of_mapping(source)
     if isinstance(source, Iterable):
         return source
     return [source]
+
+
+def _rows_of_mapping(rows: Mapping[Any, Any]) -> Iterable[Any]:
+    """If no row has an id, they stay under their keys, as a table whose labels are the ids."""
+    for row in rows.values():
+        if not isinstance(row, Mapping) or any(key in row for key in ("task_id", *ID_KEYS)):
+            return rows.values()
+    return [rows] if rows else []
 
 
 def _rows_of_pandas(table: Any) -> Iterable[Any]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from ..core.errors import InputError
 from ..core.tables import resolve
 from . import delimited, json_tables
+from .json_tables import ID_KEYS
 from .records import (
     GZIP_ERRORS,
     MAX_RECORD,
@@ -26,8 +27,6 @@ from .records import (
     place_name,
     read_lines,
 )
-
-ID_KEYS = "name", "question_id", "problem_id", "id"  # where a row has no task_id
 
 # By their first bytes. A reader takes the path and a file in which it can seek.
 _BINARY = {b"PAR1": "parquet:read", b"PK\x03\x04": "archives:read"}
@@ -50,10 +49,16 @@ _UNREADABLE = {
 }
 
 
-def read_rows(path: PathLike, max_record: int = MAX_RECORD, parses_lists: bool = True) -> Records:
+def read_rows(
+    path: PathLike,
+    max_record: int = MAX_RECORD,
+    parses_lists: bool = True,
+    numbers_are_ids: bool = False,
+) -> Records:
     """Lazily yield each row of a JSON, CSV, TSV, Parquet or zip file, with its place.
 
-    With `parses_lists`, a CSV cell may be a list of strings. Raises InputError.
+    With `parses_lists`, a CSV cell may be a list of strings. With `numbers_are_ids`, a number that
+    labels a row of a JSON table is its id. Raises InputError.
     """
     with open_bytes(path) as file:
         try:
@@ -66,7 +71,8 @@ def read_rows(path: PathLike, max_record: int = MAX_RECORD, parses_lists: bool =
         except GZIP_ERRORS as error:
             raise gzip_error(path, 1, error) from None
         _refuse_unreadable_type(path, start)
-        yield from _text_rows(path, read_lines(path, file, max_record), max_record, parses_lists)
+        lines = read_lines(path, file, max_record)
+        yield from _text_rows(path, lines, max_record, parses_lists, numbers_are_ids)
 
 
 def _refuse_unreadable_type(path: PathLike, start: bytes) -> None:
@@ -78,14 +84,14 @@ def _refuse_unreadable_type(path: PathLike, start: bytes) -> None:
 
 
 def _text_rows(
-    path: PathLike, lines: Iterator[str], max_record: int, parses_lists: bool
+    path: PathLike, lines: Iterator[str], max_record: int, parses_lists: bool, numbers_are_ids: bool
 ) -> Records:
     header, lines = _peek_at_header(lines)
     if header is not None:
         yield from delimited.read(path, lines, header, parses_lists)
         return
     for line, value in parse_json(path, lines, max_record=max_record):
-        table = json_tables.rows_of(value)
+        table = json_tables.rows_of(value, numbers_are_ids)
         if table is None:
             yield line, value
             continue
@@ -113,7 +119,7 @@ def read_problem_rows(path: PathLike, needs_ids: bool = True) -> Iterator[tuple[
     Without `needs_ids`, a row that has neither gets another id of its own, or else its number.
     """
     places: dict[str, Place] = {}  # by task id
-    for number, (place, row) in enumerate(read_rows(path)):
+    for number, (place, row) in enumerate(read_rows(path, numbers_are_ids=True)):
         if isinstance(row, dict) and "task_id" not in row:
             if needs_ids:
                 row = {"task_id": row.get("name"), **row}

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from ..benchmarks.task import Task
 from ..core.errors import InputError
 from ..extraction import chat
+from ..inputs.json_tables import ID_KEYS
 from ..inputs.records import Row
-from ..inputs.rows import ID_KEYS
 from ..judges.languages.table import key_of
 from ..settings import JudgingSettings
 from .formats import TEXT_KEYS

@@ -151,3 +151,21 @@ def test_rows_in_memory_have_results_where_output_says():
     assert read_rows("out") == [{**samples[0], "result": "passed", "passed": True}]
     with pytest.raises(InputError, match="item 1 of this list is a str"):
         evaluate_functional_correctness([RIGHT], problem_file=[PROBLEM])
+
+
+BY_NUMBER = {n: {"prompt": f"Return {n}.", "test_list": [f"assert f() == {n}"]} for n in (10, 2, 0)}
+
+
+@pytest.mark.parametrize("form", ["index", "columns", "split", "in memory"])
+def test_problems_keep_the_numbers_that_they_are_keyed_by(form):
+    source = BY_NUMBER
+    if form != "in memory":
+        source = "f"
+        pandas.DataFrame.from_dict(BY_NUMBER, orient="index").to_json(source, orient=form)
+    prompts = {key: fields["prompt"] for key, fields in keys(source).items()}
+    assert prompts == {str(n): f"Return {n}." for n in BY_NUMBER}
+
+
+def test_the_numbers_that_label_samples_are_not_ids():
+    row = {"prompt": PROBLEM["prompt"], "completion": RIGHT}
+    assert evaluate_functional_correctness({7: row}, problem_file=[PROBLEM]) == {"pass@1": 1}
