@@ -37,6 +37,17 @@ def cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "human-eval")
 
 
+def write_to_cache(path: Path, data: bytes) -> None:
+    """Raises InputError."""
+    try:
+        files.write_bytes(path, data)
+    except OSError as error:
+        raise InputError(
+            f"{path}: the cache cannot be written ({error.strerror}). Set XDG_CACHE_HOME to a "
+            "folder that can be"
+        ) from None
+
+
 def folders() -> list[Path]:
     """Where a copy is looked for, in order. The last is the cache, where downloads go."""
     places = []
@@ -70,12 +81,13 @@ def obtain(source: Source) -> Path:
         return _verified(path, source)
     path = places_of(source)[-1]
     try:
-        files.write_bytes(path, download(source))
+        data = download(source)
     except OSError as error:
         raise InputError(
             f"{source.file} could not be fetched ({error}). Download {source.folder_url}/"
             f"{source.file} and put it in {path.parent}, or in a folder named by HUMAN_EVAL_DATA"
         ) from None
+    write_to_cache(path, data)
     note(f"fetched {source.file} into {path.parent}")
     return path
 

@@ -26,7 +26,9 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-PipOptions = tuple[str, ...]  # those that make pip look in one index, or one folder of wheels
+# The variables, each with its value, that make pip look in one index or one folder of wheels. A URL
+# may hold a password, and any user of the host can read a command line.
+PipVariables = tuple[tuple[str, str], ...]
 
 _UV_INDEX_VARIABLES = "UV_INDEX UV_DEFAULT_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL".split()
 _INDEX_NAME = re.compile(r"^[\w.-]+=")  # uv allows NAME=URL
@@ -55,15 +57,16 @@ def _read_member(wheel: Path, name: str, max_bytes: int) -> bytes | None:
     return None
 
 
-def _download(requirement: str, source: PipOptions, folder: str) -> None:
+def _download(requirement: str, source: PipVariables, folder: str) -> None:
     """Put the wheel in `folder`, if this source has it."""
     environment = dict(os.environ)
+    environment.update(source)
     # These are meant for the pip that may be building this package right now.
     environment.pop("PIP_BUILD_TRACKER", None)
     environment.pop("PIP_REQUIRE_VIRTUALENV", None)
     with contextlib.suppress(subprocess.TimeoutExpired):
         subprocess.run(
-            [*_pip_command(), *_DOWNLOAD, *source, "--dest", folder, requirement],
+            [*_pip_command(), *_DOWNLOAD, "--dest", folder, requirement],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -81,24 +84,26 @@ def _pip_command() -> list[str]:
     return [shutil.which("pip3") or "pip"]
 
 
-def _sources() -> list[PipOptions]:
+def _sources() -> list[PipVariables]:
     """Where to look for the wheel, in order."""
-    pips_own: PipOptions = ()
+    pips_own: PipVariables = ()
     from_uv = dict.fromkeys(uv_sources())  # without repeats
     if "PIP_INDEX_URL" in os.environ:
         return [pips_own, *from_uv]
     return [*from_uv, pips_own]
 
 
-def _index(url: str) -> PipOptions:
-    return (f"--index-url={url}",)
+def _index(url: str) -> PipVariables:
+    return (("PIP_INDEX_URL", url),)
 
 
-def _wheel_folder(location: str) -> PipOptions:
-    return (f"--find-links={location}", "--no-index")
+def _wheel_folder(location: str) -> PipVariables:
+    if "://" not in location:  # pip would split a path at its spaces
+        location = Path(os.path.expanduser(location)).absolute().as_uri()
+    return (("PIP_FIND_LINKS", location), ("PIP_NO_INDEX", "1"))
 
 
-def uv_sources() -> Iterator[PipOptions]:
+def uv_sources() -> Iterator[PipVariables]:
     """Each index or folder of wheels that uv has been told of."""
     for variable in _UV_INDEX_VARIABLES:
         for url in os.environ.get(variable, "").split():
@@ -115,7 +120,7 @@ def uv_sources() -> Iterator[PipOptions]:
             yield from _sources_in(settings)
 
 
-def _sources_in(settings: dict[str, Any]) -> Iterator[PipOptions]:
+def _sources_in(settings: dict[str, Any]) -> Iterator[PipVariables]:
     for key, value in settings.items():
         values = value if isinstance(value, list) else [value]
         if key in ("index-url", "extra-index-url"):

@@ -11,7 +11,6 @@ from pathlib import Path
 from .. import benchmarks
 from ..benchmarks import families
 from ..benchmarks.task import Benchmark, Task
-from ..core import files
 from ..core.errors import InputError, first_few, note
 from ..core.findings import Finding
 from ..inputs import datasets
@@ -46,7 +45,7 @@ def _problem_file_for(log: PathLike) -> Path | None:
         return None
     content = "".join(json.dumps(problem) + "\n" for problem in problems).encode()
     path = datasets.cache() / "logs" / f"{hashlib.sha256(content).hexdigest()[:32]}.jsonl"
-    files.write_bytes(path, content)
+    datasets.write_to_cache(path, content)
     note(f"{os.fspath(log)} is scored by its own {len(problems)} problems, saved as {path}")
     return path
 

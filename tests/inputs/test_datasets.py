@@ -5,9 +5,11 @@ import hashlib
 import io
 import json
 import os
+import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from helpers import PROBLEM, RIGHT, cli, write_samples
@@ -127,3 +129,28 @@ def test_each_way_of_naming_an_index_is_honoured(host, monkeypatch, variable, fi
     if file.endswith("pip.conf"):
         monkeypatch.setenv("PIP_CONFIG_FILE", os.path.abspath(file))
     assert data.read_problems() == {"t/0": PROBLEM}
+
+
+@pytest.mark.slow
+def test_an_indexs_password_is_on_no_command_line(host, monkeypatch):
+    host.files["/mine/human-eval/"] = f'<a href="/{WHEEL}">{WHEEL}</a>'.encode()
+    host.files[f"/{WHEEL}"] = wheel()
+    monkeypatch.setenv("UV_INDEX_URL", host.url.replace("//", "//me:SECRET@") + "/mine")
+    with mock.patch("subprocess.run", wraps=subprocess.run) as run:
+        assert data.read_problems() == {"t/0": PROBLEM}
+    assert run.called and "SECRET" not in str([call.args for call in run.call_args_list])
+
+
+@pytest.mark.slow
+def test_a_folder_of_wheels_may_have_a_space_in_its_name(host, monkeypatch):
+    Path("my wheels").mkdir()
+    Path("my wheels", WHEEL).write_bytes(wheel())
+    monkeypatch.setenv("UV_FIND_LINKS", os.path.abspath("my wheels"))
+    assert data.read_problems() == {"t/0": PROBLEM}
+
+
+def test_a_download_that_cannot_be_kept_names_the_caches_variable(host):
+    host.files["/mbpp.jsonl"] = CONTENT
+    Path("cache").touch()
+    with pytest.raises(InputError, match="cache cannot be written.*XDG_CACHE_HOME"):
+        datasets.obtain(SETS["mbpp"].source)

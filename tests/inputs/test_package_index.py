@@ -25,8 +25,8 @@ def test_indexes_and_folders_are_found_in_any_spelling_of_toml(monkeypatch):
         pip.find-links = ["b"]  # index-url = "a comment"
     """
     assert sources_from(monkeypatch, "pyproject.toml", text) == [
-        ("--index-url=a",),
-        ("--find-links=b", "--no-index"),
+        (("PIP_INDEX_URL", "a"),),
+        (("PIP_FIND_LINKS", Path("b").absolute().as_uri()), ("PIP_NO_INDEX", "1")),
     ]
 
 

@@ -166,3 +166,9 @@ def test_a_file_of_the_hub_comes_from_hf_endpoint():
     with Files({f"{path}/a.parquet": content}, lambda data: headers) as hub:
         done = script(fetching, env={"HF_ENDPOINT": hub.url, "HF_HOME": "hub"})
     assert done.stdout == "problems\n"
+
+
+def test_a_cache_that_cannot_hold_a_logs_problems_is_named():
+    Path("cache").touch()
+    with pytest.raises(InputError, match="Not a directory.*XDG_CACHE_HOME"):
+        score(LOGS / "inspect_mbpp.json")
