@@ -16,6 +16,7 @@ from .discovery import names_in, tree_of
 
 # Patterns for the name of a column.
 _ABOUT_LANGUAGE = re.compile("(programming_)?lang(uage)?")
+_ABOUT_SUFFIX = re.compile("suffix|postfix|right_context")
 _ABOUT_TESTS = re.compile("test|assert|check|cases")
 _ABOUT_SETUP = re.compile("setup|set_up|import|preamble|fixture")
 # Tests that a set shows to the model, or holds besides those that its own harness runs.
@@ -103,22 +104,33 @@ def other_language(key: str, name: str) -> str:
     )
 
 
-def ignored_column(row: Mapping[str, Any], used: Container[str], program: str) -> str | None:
-    """Why a column outside `used` would change the verdicts, if `program` is all that runs."""
+def ignored_column(
+    row: Mapping[str, Any], used: Container[str], program: str, of_tests: Container[str] = ()
+) -> str | None:
+    """Why a column outside `used` would change the verdicts, if `program` is all that runs.
+
+    The columns `of_tests` are meant to run, whatever they are named.
+    """
     for key, value in row.items():
-        if key in used:
+        name = "tests" if key in of_tests else str(key).lower()
+        if key in used or not _may_matter(name):
             continue
         text = _as_text(value).strip()
         if not text:
             continue
-        name = str(key).lower()
         if _ABOUT_LANGUAGE.fullmatch(name) and is_another_language(text):
             return other_language(key, text)
-        if name in ("suffix", "postfix", "right_context"):
+        if _ABOUT_SUFFIX.fullmatch(name):
             return f"its {key!r} would not follow the completion. Put it at the start of the test"
         if _is_meant_to_run(name, text) and not _is_part_of(text, program):
             return f"its {key!r} would not be run. Move it into the test, or remove the column"
     return None
+
+
+def _may_matter(column: str) -> bool:
+    """Other columns are not made into text, since one may hold megabytes of solutions."""
+    subjects = _ABOUT_LANGUAGE, _ABOUT_SUFFIX, _ABOUT_TESTS, _ABOUT_SETUP
+    return any(subject.search(column) for subject in subjects)
 
 
 def _as_text(value: Any) -> str:

@@ -237,3 +237,61 @@ def test_a_line_that_is_quoted_after_the_program_is_not_the_program(quoted):
 def test_assertions_in_another_language_are_refused(official):
     with pytest.raises(InputError, match="docs/languages.md"):
         official.check({"language": "cpp", "tests": ["assert(f() == 1);"]}, "")
+
+
+STARTED = {"prompt": 'def total(a, b):\n    """Add."""\n', "entry_point": "total"}
+FIRST, SECOND = "assert total(2, 2) == 4", "assert total(1, 2) == 3"  # only one rejects a product
+WITH_SETUP = {"test_imports": ["from math import tau"], "test_setup_code": "K = int(tau / 2)"}
+BODY = "    return a + b\n"
+HONOURED = {
+    **{
+        f"assertions under {column}": (
+            {
+                "public_tests": [FIRST],
+                "private_tests": [FIRST],
+                "generated_tests": [FIRST],
+                column: [SECOND],
+            },
+            TOTAL,
+        )
+        for column in ("public_tests", "private_tests", "generated_tests")
+    },
+    "an empty last column": ({"private_tests": [SECOND], "generated_tests": []}, TOTAL),
+    "set-up for a list": ({**WITH_SETUP, "tests": ["assert total(1, 2) == K"]}, TOTAL),
+    "set-up for a text": ({**WITH_SETUP, "tests": "assert total(1, 2) == K"}, TOTAL),
+    "a body and a text": ({**STARTED, "tests": SECOND}, BODY),
+    "a body and a list": ({**STARTED, "tests": [FIRST, SECOND]}, BODY),
+    "a body and a check": ({**STARTED, "tests": "def check(f):\n    assert f(1, 2) == 3"}, BODY),
+    "a program after a signature": ({"prompt": "def total(a, b):\n", "tests": SECOND}, TOTAL),
+    "a prompt in Markdown": ({"prompt": f"# Task\n```\n{TOTAL}```", "tests": SECOND}, TOTAL),
+    "the same cases twice": ({"input_output": json.dumps(CASES), "tests": CASES}, SUM_STDIN),
+    "empty columns": ({"tests": CASES, "hidden_tests": {"input": []}, "test": []}, SUM_STDIN),
+}
+
+
+@pytest.mark.parametrize("name", HONOURED)
+def test_all_of_a_rows_tests_and_set_up_run(official, name):
+    row, right = HONOURED[name]
+    assert official.check(row, right).result == "passed"
+    assert official.check(row, right.replace("a + b", "a * b")).kind == "wrong_answer"
+
+
+@pytest.mark.parametrize(
+    ("row", "column"),
+    [
+        ({"tests": [FIRST], "hidden_tests": [SECOND]}, "hidden_tests"),
+        ({"tests": CASES[:1], "hidden_tests": CASES[1:]}, "hidden_tests"),
+        ({"tests": {**IO, "hidden_tests": CASES}}, "hidden_tests"),
+        ({"tests": FIRST, "setup": "import math"}, "setup"),
+        ({"tests": CASES, "test_setup_code": "K = 1"}, "test_setup_code"),
+        ({"tests": [FIRST], "test_cases": [SECOND]}, "test_cases"),
+        ({"tests": {"functional": FIRST, "pytest": SECOND}}, "pytest"),
+        ({"private_tests": CASES[:1], "input_output": IO}, "input_output"),
+        ({"private_tests": FIRST, "generated_tests": SECOND}, "private_tests"),
+        ({"private_tests": CASES, "generated_tests": [SECOND]}, "private_tests"),
+        ({"official_tests": CASES[:1], "generated_tests": CASES[1:]}, "generated_tests"),
+    ],
+)
+def test_a_row_with_tests_or_set_up_that_would_not_run_is_refused(row, column):
+    with pytest.raises(InputError, match=f"'{column}'"):
+        task_of(row)

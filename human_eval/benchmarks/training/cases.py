@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -10,13 +11,10 @@ from ...core.errors import InputError
 from ...judges.contests.cases import Pairs
 from ..rules import first_rule_in
 from ..shapes import parsed, without_arrays
+from . import columns
 
-# The columns that may hold the tests, in order of preference.
-TEST_COLUMNS = "official_tests", "input_output", "verification_info", "tests", "test_cases", "test"
-_CODE_CONTESTS = "public_tests", "private_tests", "generated_tests"  # which all run
 _PUBLIC = "public_tests", "examples"  # these come first
 _FUNCTION_NAMES = "fn_name", "func_name", "function_name"
-_TEST_SOURCES = "functional", "pytest", "assert_case"  # keys inside a column of tests
 
 
 class Cases(NamedTuple):
@@ -58,17 +56,16 @@ def read(row: Mapping[str, Any]) -> Cases:
     return Cases(pairs, len(public), function, has_arguments, is_wrapped, doubt)
 
 
-def main_tests(row: Mapping[str, Any]) -> tuple[str, Any]:
-    """The last column that holds tests, and its value, which may turn out to be Python source."""
-    columns = _columns_of_tests(row)
-    column = columns[-1] if columns else "tests"
-    return column, _source_inside(parsed(parsed(row.get(column))))  # JSON may be encoded twice
-
-
-def language_in_tests(row: Mapping[str, Any]) -> object:
-    """From `{"language": ..., "test_cases": ...}`, if the tests come in that."""
-    _, tests = main_tests(row)
-    return tests.get("language") if isinstance(tests, Mapping) else None
+def refuse_unread(row: Mapping[str, Any], pairs: Pairs, function: str | None) -> None:
+    """Raise InputError if the row has set-up, or tests beyond the `pairs` that were read."""
+    used = columns.of_tests(row)
+    for column in columns.TEST_COLUMNS:
+        if column in used or row.get(column) is None:
+            continue
+        with contextlib.suppress(InputError):  # it is then no copy of them
+            if set(read({"tests": row[column], "fn_name": function}).pairs) <= set(pairs):
+                used.append(column)
+    columns.refuse_unread(row, "", used)
 
 
 def text_pair(case: Mapping[str, Any]) -> tuple[str, str]:
@@ -79,23 +76,6 @@ def text_pair(case: Mapping[str, Any]) -> tuple[str, str]:
         raise InputError("each test needs an 'input' and an 'output', as text") from None
 
 
-def _columns_of_tests(row: Mapping[str, Any]) -> list[str]:
-    """All those that run, with any public ones first."""
-    if row.get("official_tests") is not None:  # here `generated_tests` only counts other files'
-        return [column for column in ("examples", "official_tests") if row.get(column) is not None]
-    columns = [column for column in _CODE_CONTESTS if row.get(column) is not None]
-    if "private_tests" in columns:
-        return columns
-    return columns + [column for column in TEST_COLUMNS if row.get(column) is not None][:1]
-
-
-def _source_inside(tests: Any) -> Any:
-    """The Python source that `tests` holds under a key, if it has such a key, or else `tests`."""
-    if not isinstance(tests, Mapping) or tests.keys().isdisjoint(_TEST_SOURCES):
-        return tests
-    return tests.get("functional") or tests.get("pytest") or tests.get("assert_case")
-
-
 def _read_cases(row: Mapping[str, Any]) -> tuple[str | None, list[_Case], list[_Case]]:
     """The function that the tests call, if any, the public tests, and the others."""
     names: set[Any] = {row[key] for key in _FUNCTION_NAMES if isinstance(row.get(key), str)}
@@ -104,7 +84,7 @@ def _read_cases(row: Mapping[str, Any]) -> tuple[str | None, list[_Case], list[_
         names.add(metadata.get("func_name"))
     public: list[_Case] = []
     hidden: list[_Case] = []
-    for column in _columns_of_tests(row):
+    for column in columns.of_tests(row):
         cases = public if column in _PUBLIC else hidden
         whole = parsed(row[column]) or []
         tests = _without_envelope(whole)

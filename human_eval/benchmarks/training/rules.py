@@ -15,7 +15,7 @@ from ...judges.languages.table import LANGUAGES, contest_key_of
 from ..cells import has_a_value, is_filled, switch_in
 from ..limits import is_code_contests_plus
 from . import checker, statements
-from .cases import language_in_tests
+from .columns import LANGUAGE_COLUMNS, of_tests
 
 PYTHON = "py"  # beside the keys of LANGUAGES
 _PYTHON_NAMES = re.compile(r"(?:c?python|pypy|py) ?-?3?(?:\.\d+)?")
@@ -33,8 +33,10 @@ def followed_columns(row: Mapping[str, Any]) -> tuple[str, ...]:
 
 def language_of(row: Mapping[str, Any]) -> str | None:
     """PYTHON, a key of LANGUAGES, or None if the row leaves it open. Raises InputError."""
-    names = [row.get(column) for column in ("language", "programming_language", "lang")]
-    names.append(language_in_tests(row))
+    names = [row.get(column) for column in LANGUAGE_COLUMNS]
+    for column in of_tests(row):
+        if isinstance(row[column], Mapping):  # as {"language": ..., "test_cases": ...}
+            names.append(row[column].get("language"))
     languages = {_language_named(str(name).strip().lower()) for name in names if _is_a_name(name)}
     if len(languages) > 1:
         raise InputError("its columns name different languages. Keep one")

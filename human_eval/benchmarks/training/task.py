@@ -5,8 +5,6 @@ from __future__ import annotations
 import copy
 import hashlib
 import json
-import random
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,13 +20,10 @@ from ...judges.languages.record import PYTHON_ALLOWANCE
 from ...judges.languages.table import LANGUAGES
 from ..cells import is_filled
 from ..functions import own_traceback
-from ..leetcode import LeetCodeTask
-from ..mbpp import MbppTask
 from ..prompts import Template
 from ..shapes import first_text, other_language
-from ..suites import SuiteTask
 from ..task import Facts, Task, case_facts, origin_of, with_a_choice_of
-from . import cases, rules
+from . import cases, columns, rules, sources
 from .rules import PYTHON
 from .solutions import solution_of
 
@@ -53,10 +48,10 @@ class CasesTask(Task):
     @classmethod
     def of_set(cls, row: Mapping[str, Any], name: str | None) -> Task:
         """The same columns may also hold assertions, or a script that checks."""
-        column, tests = cases.main_tests(row)
-        task = _task_with_python_tests(row, tests)
+        tests = columns.tests_in(row)
+        task = sources.task_of(row, tests, _statement(row))
         if task is None:
-            return cls({**row, column: tests})
+            return cls({**row, **tests})
         if (language := rules.language_of(row)) not in (None, PYTHON):
             raise InputError(other_language("language", str(language)))
         return task
@@ -71,6 +66,7 @@ class CasesTask(Task):
         self.fields = {"prompt": _prompt(row)}
 
         read = cases.read(row)
+        cases.refuse_unread(row, read.pairs, read.function)
         self.function = read.function
         self._public_count = read.public_count
         self._doubt = None if self.solution else read.doubt
@@ -159,23 +155,6 @@ class CasesTask(Task):
         return task
 
 
-class AssertionsTask(MbppTask):
-    def __init__(self, row: Mapping[str, Any]) -> None:
-        super().__init__(row)
-        if not all("assert" in test for test in row["test_list"]):
-            raise InputError("its tests are a list of texts, and not all of them are assertions")
-        self._row = row
-
-    def with_at_most(self, count: int) -> Task:
-        tests = self._row["test_list"]
-        positions = random.Random(0).sample(range(len(tests)), min(count, len(tests)))
-        kept = [tests[position] for position in sorted(positions)]
-        smaller = AssertionsTask({**self._row, "test_list": kept})
-        smaller.set_limits(self.timeout, self.memory_limit)
-        smaller.give_files(self.tests.files)
-        return smaller
-
-
 def tests_for(pairs: Pairs, function: str | None, options: Payload) -> Tests:
     """Tests for the contest judge, whose `Payload` says what the options mean."""
     listed = [{"input": stdin, "output": expected} for stdin, expected in pairs]
@@ -214,22 +193,3 @@ def _prompt(row: Mapping[str, Any]) -> str:
     if starter := first_text(row, "starter_code"):
         prompt += f"\n\nStart from this:\n```python\n{starter}\n```"
     return prompt
-
-
-def _task_with_python_tests(row: Mapping[str, Any], tests: Any) -> Task | None:
-    """The row as another family's task, if its tests are source and not inputs and outputs."""
-    is_a_list_of_texts = isinstance(tests, list) and all(isinstance(test, str) for test in tests)
-    if not tests or not (isinstance(tests, str) or is_a_list_of_texts):
-        return None
-    statement = _statement(row)
-    solution = solution_of(row)
-    common = {"task_id": row.get("task_id", ""), "question": statement}
-    if solution is not None:
-        common["solution"] = solution
-    if is_a_list_of_texts:
-        return AssertionsTask({**common, "text": statement, "test_list": tests, "code": solution})
-    if re.search(r"^check\(Solution\(\)", tests, re.MULTILINE):
-        return LeetCodeTask({**common, "test": tests, "completion": solution})
-    if "assert" in tests and not tests.lstrip().startswith(("[", "{")):
-        return SuiteTask({**common, "test": tests})
-    return None
