@@ -20,7 +20,7 @@ class Published(NamedTuple):
     timeout: float | None = None  # in place of its tasks' own
     faults: Mapping[str, str] = {}  # by id, what is wrong with a task
     remarks: Mapping[str, str] = {}  # faults that only a report names
-    caveat: str | None = None  # for a note, whenever the set is used
+    caveat: str | None = None  # for a finding, whenever the set is used
     # The set of which this is a conversion with other verdicts. Such a file is only ever chosen as
     # `problem_file`. Runs of earlier releases are stored under that other set's name.
     converts: str | None = None

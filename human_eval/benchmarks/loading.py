@@ -11,6 +11,7 @@ from typing import Any
 from ..core import integers
 from ..core.digests import sha256_of
 from ..core.errors import InputError, MissingFileError, UsageError, note_once
+from ..core.findings import Finding
 from ..inputs import datasets
 from ..inputs.records import PathLike, line_error
 from ..inputs.rows import read_problem_rows, read_rows
@@ -20,6 +21,7 @@ from .family import Family, Published
 from .task import CUSTOM, Benchmark, NativeResults, Task
 
 _LARGEST_ROW = 1 << 30
+_CAVEAT = "caveat"  # the kind of finding
 
 
 @integers.of_any_length()
@@ -161,12 +163,12 @@ def _load_rows(path: PathLike, name: str | None, keeps_going: bool) -> Benchmark
     published = _identify(name, {sha256, rows.sha256})
     if published is not None:
         facts = published
-        caveats = [published.caveat]
+        caveats = [Finding(_CAVEAT, published.caveat)] if published.caveat else []
     else:
         facts = _facts_of_a_custom_set(name if rows.have_the_named_shape else None)
-        caveats = [task.caveat for task in tasks.values()]
-    for caveat in filter(None, caveats):
-        note_once(caveat)
+        caveats = _caveats_of(tasks)
+    for caveat in caveats:
+        note_once(caveat.message)
     if facts.timeout is not None:
         for task in tasks.values():
             task.timeout = facts.timeout
@@ -184,7 +186,16 @@ def _load_rows(path: PathLike, name: str | None, keeps_going: bool) -> Benchmark
         faults=facts.faults,
         native_results=getattr(first_task, "native_results", None) or NativeResults,
         unreadable={key: str(error) for key, error in rows.unreadable.items()},
+        caveats=caveats,
     )
+
+
+def _caveats_of(tasks: Mapping[str, Task]) -> list[Finding]:
+    keys_by_caveat: dict[str, list[str]] = {}
+    for key, task in tasks.items():
+        if task.caveat:
+            keys_by_caveat.setdefault(task.caveat, []).append(key)
+    return [Finding(_CAVEAT, text, tasks=tuple(keys)) for text, keys in keys_by_caveat.items()]
 
 
 def _facts_of_a_custom_set(name: str | None) -> Published:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Union
 
 from ..core.digests import digest
 from ..core.errors import InputError, UnknownTaskError, UsageError
+from ..core.findings import Finding
 from ..core.job import Details, Extractor, Tests
 from ..core.verdict import Verdict
 from ..extraction import Extracted, extract
@@ -68,7 +69,7 @@ class Task:
 
     # Optional: how rows and samples are read.
     aliases: tuple[str, ...] = ()  # other spellings of the id, in lower case
-    caveat: str | None = None  # a note for the user, on what the row's author may not expect
+    caveat: str | None = None  # for a finding, on what the row's author may not expect
     prompt_is_code: ClassVar[bool] = False  # True if a row's `prompt` is code, and not prose
     answers_are_values: ClassVar[bool] = False  # True if a list that is saved as text is one answer
     needs_its_set: ClassVar[bool] = False  # True if only a set's name says what a row asks for
@@ -315,6 +316,7 @@ class Benchmark:
     native_results: type[NativeResults] = NativeResults
     left_out: Set[str] = frozenset()  # the ids that a filter removed
     unreadable: dict[str, str] = field(default_factory=dict)  # by id, why a row was not read
+    caveats: list[Finding] = field(default_factory=list)  # about some tasks, or else the whole set
     _aliases: dict[str, list[Task]] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -21,11 +21,13 @@ from . import formats
 from .harness_logs import FILTER_KEY
 from .matching import PromptIndex
 from .models import Models
+from .own_solutions import OwnSolutions, has_unread_output
 from .own_tests import LoggedTests
 from .rows import keys_of, read_sample_rows
 from .sample import (
     Sample,
     is_no_sample,
+    language_of,
     reopened_if_unclosed,
     reply_of,
     sample_of,
@@ -34,7 +36,6 @@ from .sample import (
 )
 from .spool import Spool
 
-_MODEL_OUTPUT_KEY = re.compile("^(?:model_)?(?:generat|output|response|predict)")
 _NUMBER = re.compile(r"\s*[\d.]+\s*")
 _FIELD_SIZE = 500  # characters: a guess, which is quicker than measuring each field of each row
 
@@ -84,6 +85,8 @@ class SampleFile:
         self._filter_names: set[str] = set()
         self._unopened_replies = 0  # those that close reasoning which their prompt opened
         self._logged_tests = LoggedTests(benchmark)
+        self._is_key_named = completion_key is not None
+        self._own_solutions = OwnSolutions()
         self._is_a_tools_file = False
         self._bare_number: object = None  # an id that is only a number, if one was matched
         self._spool = Spool()
@@ -96,6 +99,7 @@ class SampleFile:
             self._report_unknown_tasks()
             self._report_counted_rows()
             self._require_a_sample()
+            self._add_caveats()
         except BaseException:
             self.close()
             raise
@@ -134,11 +138,13 @@ class SampleFile:
 
     def _add(self, row: Row) -> None:
         task, row = self._task_of(row)
-        sample = sample_of(task, row, self._judging)
+        sample = sample_of(task, row, self._judging, language_of(task, row))
         if FILTER_KEY in row:
             self._require_one_filter(str(row[FILTER_KEY]))
         self._count_findings(sample)
         self.models.add(row)
+        if not self._is_key_named:
+            self._own_solutions.add(task, row)
         has_reply = sample.is_reply or was_extracted(row)
         if has_reply and chat.closes_unopened_reasoning(reply_of(row)):
             self._unopened_replies += 1
@@ -189,7 +195,7 @@ class SampleFile:
         if sample.code is None:
             self._rows_by_finding["null_completion"] += 1
         if "completion" not in row:
-            if any(_MODEL_OUTPUT_KEY.search(key) for key in row):
+            if has_unread_output(row):
                 self._rows_by_finding["unread_output"] += 1
             return
         if "solution" in row:
@@ -222,6 +228,13 @@ class SampleFile:
                 message = template.format(count=count, total=len(self))
                 self._report(Finding(kind, message, samples=count))
 
+    def _add_caveats(self) -> None:
+        """Those about the tasks that have samples. They were noted when the problems were read."""
+        for caveat in self.benchmark.caveats:
+            tasks = tuple(key for key in caveat.tasks if key in self.counts)
+            if tasks or not caveat.tasks:
+                self.findings.append(caveat._replace(tasks=tasks))
+
     def _require_a_sample(self) -> None:
         if self.counts:
             return
@@ -249,6 +262,8 @@ class SampleFile:
         self._report(Finding("incomplete", message, tasks=missing))
 
     def require_one_model(self) -> None:
+        """Raise InputError if the samples are no model's, or else check that they are of one."""
+        self._own_solutions.refuse(self.path)
         if finding := self.models.check(self.path):
             self._report(finding)
 
@@ -258,7 +273,7 @@ class SampleFile:
             del self.counts[key]
 
     def digest(self) -> str:
-        """The SHA-256 of the rows, which is the same in whatever form they were saved."""
+        """The SHA-256 of the rows, as JSON Lines. It depends on the order of each row's keys."""
         sha256 = hashlib.sha256()
         for sample in self:
             sha256.update(json.dumps(sample.row).encode() + b"\n")

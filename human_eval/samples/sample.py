@@ -6,11 +6,11 @@ import re
 from typing import Any, NamedTuple
 
 from ..benchmarks.task import Task
+from ..benchmarks.training import rules
 from ..core.errors import InputError
 from ..extraction import chat
 from ..inputs.json_tables import ID_KEYS
 from ..inputs.records import Row
-from ..judges.languages.table import key_of
 from ..settings import JudgingSettings
 from .formats import TEXT_KEYS
 from .rows import keys_of
@@ -99,19 +99,36 @@ def was_extracted(row: Row) -> bool:
     return "extraction_steps" in row
 
 
-def sample_of(task: Task, row: Row, judging: JudgingSettings | None = None) -> Sample:
-    """What is to be judged for this row. Raises InputError."""
+def language_of(task: Task, row: Row) -> str | None:
+    """The key of the language that a contest's sample names, if any. Raises InputError."""
+    if not task.is_a_contest:
+        return None
+    language = rules.language_of(row)
+    if language is not None and task.in_language(language).extension != language:
+        raise InputError(
+            f"its language is {language}, and task {task.id} can only be answered in "
+            f"{task.language}. Leave the row out"
+        )
+    return language
+
+
+def sample_of(
+    task: Task, row: Row, judging: JudgingSettings | None = None, language: str | None = None
+) -> Sample:
+    """What is to be judged for this row. Raises InputError.
+
+    `language` is from `language_of`, and outranks a reply's fence. A row that this package wrote
+    needs none, since it holds the key itself.
+    """
     if task.answers_are_values and not isinstance(row.get("completion") or "", str):
         raise InputError('an answer must be Python\'s text for a value, as in "[1, 2]". Use repr')
     key, text = text_of(row)
     if text is None:
         return Sample(task, row, None)
     if judging and judging.extract and task.may_be_a_reply(key):
-        return Sample(
-            task.for_reply(text), row, as_continued(text, row.get("prompt")), is_reply=True
-        )
-    if task.is_a_contest and isinstance(row.get("language"), str):
-        task = task.in_language(key_of(row["language"]) or row["language"])
+        answered = task.in_language(language) if language else task.for_reply(text)
+        return Sample(answered, row, as_continued(text, row.get("prompt")), is_reply=True)
+    task = task.in_language(language or str(row.get("language")))
     if was_extracted(row) and chat.ends_in_reasoning(reply_of(row)):
         return Sample(task, row, reply_of(row), is_reply=True)  # so that it fails as cut off
     return Sample(task, row, task.program(text, key))

@@ -136,9 +136,52 @@ def test_a_chat_model_in_completion_mode_gets_a_note(caplog, reply, note):
     assert note in caplog.text
 
 
-def test_scoring_a_sets_own_solutions_by_mistake_gets_a_note(caplog):
-    problem = {"task_id": 7, "text": "", "code": "def f(): return 1", "test_list": ["assert f()"]}
-    assert score([{**problem, "generation": "no"}], problem_file=[problem]) == 1
+SOLVED = {
+    "task_id": 7,
+    "text": "One.",
+    "code": "def f():\r\n return 1",
+    "test_list": ["assert f()"],
+}
+SUITE = {"task_id": 7, "solution": "def f(): return 1", "test": "assert f()"}
+CONTEST = {"task_id": 7, "completion": "print(1)", "tests": [{"input": "", "output": "1"}]}
+
+
+@pytest.mark.parametrize("added", ["completions", "reply", "generation"])
+@pytest.mark.parametrize(
+    ("problem", "key"), [(SOLVED, "code"), (SUITE, "solution"), (CONTEST, "completion")]
+)
+def test_a_sets_own_solutions_are_not_scored_in_place_of_an_added_column(problem, key, added):
+    with pytest.raises(InputError, match=f'own code.*`completion_key="{key}"`'):
+        score([{**problem, added: "pass"}], problem_file=[problem])
+
+
+def test_a_sets_own_solutions_are_known_without_its_tests_and_its_line_ends():
+    row = {"task_id": 7, "text": "One.", "code": "def f():\n return 1", "answer": "pass"}
+    with pytest.raises(InputError, match="own code"):
+        score([row], problem_file=[SOLVED])
+
+
+@pytest.mark.parametrize(("key", "expected"), [("code", 1), ("reply", 0)])
+def test_completion_key_chooses_between_a_sets_solution_and_an_answer(key, expected):
+    row = {**SOLVED, "reply": "pass"}
+    assert score([row], problem_file=[SOLVED], completion_key=key) == expected
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"task_id": 7, "code": SOLVED["code"]}],
+        [{**SOLVED, "completion": SOLVED["code"], "reply": "Sure."}],
+        [SOLVED, {**SOLVED, "code": "def f(): return 2"}],
+    ],
+)
+def test_an_answer_may_be_the_sets_own_solution(rows):
+    assert score(rows, problem_file=[SOLVED]) == 1
+
+
+def test_an_unread_key_that_looks_like_a_models_output_gets_a_note(caplog):
+    row = {"task_id": 7, "code": "def f(): return 2", "generation": "no"}
+    assert score([row], problem_file=[SOLVED]) == 1
     assert "another key looks like a model's output" in caplog.text
 
 

@@ -7,7 +7,18 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import PROBLEM, RIGHT, WRONG, cli, fenced, read_rows, write_rows, write_samples
+from helpers import (
+    PROBLEM,
+    RIGHT,
+    STDIN,
+    WRONG,
+    cli,
+    fenced,
+    read_json,
+    read_rows,
+    write_rows,
+    write_samples,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -228,3 +239,62 @@ def test_any_bytes_are_read_or_refused_with_a_line(raw):
         assert all(line >= 1 for line, _ in records.read_records("f"))
     except InputError as error:
         assert str(error).startswith("f, line ")
+
+
+CONTEST = {"task_id": "t", "question": "Echo.", "tests": [{"input": "1", "output": "1"}]}
+
+
+@pytest.mark.parametrize("extract", [False, True])
+@pytest.mark.parametrize(
+    ("columns", "key"),
+    [
+        ({"language": "JavaScript"}, "js"),
+        ({"language": "C++17"}, "cpp"),
+        ({"lang": "c"}, "cpp"),
+        ({"language": "PyPy 3"}, "py"),
+    ],
+)
+def test_a_contest_sample_is_in_the_language_that_it_names(columns, key, extract):
+    path = write_rows(
+        "s", [{"task_id": "t", "completion": "```rust\nfn main() {}\n```", **columns}]
+    )
+    with open_samples(
+        path, [CONTEST], judging=Settings.of({"extract": extract}).judging
+    ) as samples:
+        assert [sample.task.extension for sample in samples] == [key]
+
+
+@pytest.mark.usefixtures("confined")
+def test_an_unfenced_reply_runs_in_its_samples_language():
+    rows = [{"task_id": "t", "language": "bash", "completion": "read n\necho $n"}]
+    assert evaluate_functional_correctness(rows, problem_file=[CONTEST], extract=True) == {
+        "pass@1": 1
+    }
+
+
+@pytest.mark.parametrize(
+    ("problem", "language", "cause"),
+    [
+        (CONTEST, "Haskell", "its language is 'haskell'"),
+        ({**CONTEST, "language": "java"}, "python", "can only be answered in java"),
+        ({**CONTEST, "fn_name": "f"}, "cpp", "can only be answered in python"),
+        ({**STDIN, "question_id": "t"}, "cpp", "can only be answered in python"),
+    ],
+)
+def test_a_language_that_the_task_cannot_take_is_refused(problem, language, cause):
+    rows = [{"task_id": "t", "language": language, "completion": ""}]
+    with pytest.raises(InputError, match=f"line 1: .*{cause}"):
+        evaluate_functional_correctness(rows, problem_file=[problem])
+
+
+def test_tests_that_a_row_keeps_in_other_files_are_a_stored_finding(caplog):
+    problem = {"official_tests": CONTEST["tests"], "generated_tests": 30}
+    problems = write_rows("p", [{"task_id": name, **problem} for name in "ab"])
+    samples = write_rows("s", [{"task_id": "a", "completion": "print(input())"}])
+    evaluate_functional_correctness(
+        samples, problem_file=problems, ignore_incomplete=True, out_dir="run"
+    )
+    findings = read_json("run/summary.json")["findings"]
+    assert [finding["tasks"] for finding in findings if finding["kind"] == "caveat"] == [["a"]]
+    assert caplog.text.count("only the official ones run") == 1
+    assert "only the official ones run" in cli("report", "run").stdout

@@ -32,7 +32,10 @@ def followed_columns(row: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def language_of(row: Mapping[str, Any]) -> str | None:
-    """PYTHON, a key of LANGUAGES, or None if the row leaves it open. Raises InputError."""
+    """PYTHON, a key of LANGUAGES, or None if the row leaves it open. Raises InputError.
+
+    The row may be a problem's or a sample's.
+    """
     names = [row.get(column) for column in LANGUAGE_COLUMNS]
     for column in of_tests(row):
         if isinstance(row[column], Mapping):  # as {"language": ..., "test_cases": ...}
