@@ -12,6 +12,7 @@ from typing import Any
 from ..core.errors import InputError
 from ..core.job import Details, Extractor, Tests
 from ..core.verdict import Verdict
+from ..extraction.syntax import parse
 from ..judges.compiling import lines_of
 from .examples import Example, examples_in
 from .shapes import without_arrays
@@ -198,8 +199,6 @@ class FunctionTask(Task):
 
 def _statement_at(source: list[str], number: int) -> str:
     """The whole statement that begins on that line, or else the line alone."""
-    from ..extraction.pruning import parse
-
     start = number - 1
     for length in range(1, _LONGEST_STATEMENT + 1):
         statement = textwrap.dedent("\n".join(source[start : start + length]))

@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ..judges.compiling import ERRORS, lines_of
-from .statements import Statement, statements_of
+from .statements import STORING_CALLS, Statement, statements_of
 from .syntax import BUILTINS, parse
-
-__all__ = ["parse", "prune"]
 
 _LOOK_UP_BY_NAME = {"globals", "eval"}
 
@@ -53,6 +51,7 @@ class _Dependencies:
         }
         self._demos = _demo_functions(statements, names)
         self._runs_the_answer = _with_callers(statements, {*names, "input"})
+        self._storing_calls = _storing_calls(statements, self._runs_the_answer)
         self._tables: set[str] = set()  # the global variables that can be filled
         for statement in statements:
             self._tables |= statement.fillable_variables()
@@ -63,13 +62,13 @@ class _Dependencies:
         self._add_all(statements)
 
     def _add_all(self, statements: list[Statement]) -> None:
-        examples = _examples(statements, self._names)
+        examples = _examples(statements, self._names, self._storing_calls)
         read_by_examples = {name for example in examples for name in example.reads}
         last_definition = _last_definition(statements, self._names)
         for index, statement in enumerate(statements):
             rebound = {name for name in statement.assigned if self._is_bound(name)}
             if statement in examples:
-                # It stays only if it alone gives a name that is needed, as in `alias = f`.
+                # It stays only if it alone gives a name that is needed, as in `first = f(1)`.
                 for name in statement.assigned - rebound:
                     self._writers[name].append(statement)
                 continue
@@ -89,13 +88,14 @@ class _Dependencies:
         return repeats_a_signature or statement.imports_only(self._defined)
 
     def _add(self, statement: Statement) -> None:
-        runs_a_demo = not self._demos.isdisjoint(statement.reads)
+        only_stores = statement.acts and statement.calls <= self._storing_calls
+        runs_a_demo = not only_stores and not self._demos.isdisjoint(statement.reads)
         sets_up = not runs_a_demo and statement.calls_for_effect(self._defined)
         if sets_up or statement.registers_with(self._defined) or statement.is_always_kept():
             self._always_needed.append(statement)
         for name in statement.writes - {"", "print"}:
             self._writers[name].append(statement)
-        if self._runs_the_answer.isdisjoint(statement.reads):
+        if only_stores or self._runs_the_answer.isdisjoint(statement.reads):
             for name in statement.reads:
                 self._readers[name].append(statement)
 
@@ -157,13 +157,28 @@ def _demo_functions(statements: list[Statement], names: set[str]) -> set[str]:
     return _with_callers(functions, {*names, "print", "input", *tests})
 
 
-def _examples(statements: list[Statement], names: set[str]) -> set[Statement]:
+def _storing_calls(statements: list[Statement], runs_the_answer: set[str]) -> set[str]:
+    """STORING_CALLS, and the program's functions that make no other call, such as `register`."""
+    calls = set(STORING_CALLS)
+    for statement in statements:
+        if isinstance(statement.first_node, ast.FunctionDef) and statement.calls <= STORING_CALLS:
+            calls.add(statement.defined_name)
+        else:
+            calls.discard(statement.defined_name)
+    return calls - runs_the_answer
+
+
+def _examples(
+    statements: list[Statement], names: set[str], storing_calls: set[str]
+) -> set[Statement]:
     """The statements that only show `names` in use, perhaps through a function such as `main`."""
     signs = {*names, "input"}
     for statement in statements:
         if not statement.acts and statement.reads & names:
             signs |= statement.writes
-    return {statement for statement in statements if statement.is_example(names, signs)}
+    return {
+        statement for statement in statements if statement.is_example(names, signs, storing_calls)
+    }
 
 
 def _last_definition(statements: list[Statement], names: set[str]) -> int:

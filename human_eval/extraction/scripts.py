@@ -26,7 +26,11 @@ _MAIN = re.compile(r"\b[mM]ain\s*\(")
 _PRINTS = re.compile("print|write|stdout")
 _COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _INCLUDES = re.compile(r"^[ \t]*#[ \t]*include[ \t]*<", re.MULTILINE)
-_COMMANDS = re.compile(r"^\s*(?:\$ |g\+\+ |python3? |java |javac |node |rustc |\./)", re.MULTILINE)
+_PYTHON_IO = re.compile(r"(?<![\w.])(?:(?:input|print)\(|sys\.std|open\(0)")
+_COMMANDS = re.compile(
+    r"^\s*(?:\$ |g\+\+ |python3? |java |javac |node |rustc |\./)|\| *(?:python3? [\w/]+\.py|\./)",
+    re.MULTILINE,
+)
 
 
 def extract_python(reply: str, function: str | None) -> Extracted:
@@ -88,9 +92,11 @@ def language_of(reply: str) -> str:
 
 
 def _language_of(block: Block) -> str | None:
-    """None for data, for the commands that run a program, and where nothing names the language."""
+    """None for data, for the commands that run a program, and where nothing shows the language."""
     if not block.tag:
-        return "cpp" if _INCLUDES.search(block.text) else None
+        if _INCLUDES.search(block.text):
+            return "cpp"
+        return _PYTHON if _PYTHON_IO.search(block.text) else None
     if block.tag in PYTHON_TAGS:
         return _PYTHON
     key = contest_key_of(block.tag)

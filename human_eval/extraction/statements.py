@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import symtable
+from collections.abc import Set
 
 from .syntax import DEFINITIONS, FILE, assignment_targets, first_line, variables_among
 
@@ -12,6 +13,12 @@ _CONTAINERS = ast.List, ast.Dict, ast.Set, ast.Call, ast.comprehension
 _ALWAYS_IMPORTED = set("__future__ collections heapq itertools math re sys typing".split())
 # These change how the interpreter behaves, so their effect needs no name.
 _SETTERS = {"setrecursionlimit", "set_int_max_str_digits", "getcontext"}
+# These keep or wrap a function that they are given, and do not run it. A method begins with a dot.
+STORING_CALLS = frozenset(
+    ".add .append .extend .insert .register .setdefault .update dict enumerate len list range "
+    "setattr tuple zip cache .cache lru_cache .lru_cache partial .partial classmethod property "
+    "staticmethod".split()
+)
 
 
 class Statement:
@@ -24,6 +31,7 @@ class Statement:
         reads: The global names that they use, even from inside a function.
         writes: The global names that they bind, or whose values they may change.
         assigned: The variables that they assign with `=`.
+        calls: What they call outside any lambda, each as `f` or `.method`.
     """
 
     def __init__(self, nodes: list[ast.stmt], lines: list[str]) -> None:
@@ -33,6 +41,7 @@ class Statement:
         self.acts = not all(isinstance(node, DEFINITIONS) for node in nodes)
         self._targets = [target for node in nodes for target in assignment_targets(node)]
         self.assigned = variables_among(self._targets)
+        self.calls = _calls_in(nodes)
         self._parts: list[ast.AST] = []  # every node inside statements that act
         if self.acts:
             self._parts = [part for node in nodes for part in ast.walk(node)]
@@ -82,14 +91,18 @@ class Statement:
     def has_an_assertion(self) -> bool:
         return any(isinstance(part, ast.Assert) for part in ast.walk(self.first_node))
 
-    def is_example(self, names: set[str], signs: set[str]) -> bool:
-        """Whether it only shows `names` in use. To read one of `signs` is to do so."""
+    def is_example(self, names: set[str], signs: set[str], storing_calls: Set[str]) -> bool:
+        """Whether it only shows `names` in use.
+
+        To read one of `signs` is to do so, unless that is only stored, as in `TABLE[1] = f`.
+        """
         if not self.acts or any(_root_name(target) in names for target in self._targets):
             return False
         only_checks = all(isinstance(node, ast.Assert) for node in self._nodes)
         only_prints = all(map(_prints, self._nodes))
         is_main_block = isinstance(self.first_node, ast.If) and "__name__" in self.reads
-        return only_checks or only_prints or is_main_block or not self.reads.isdisjoint(signs)
+        may_run_a_sign = not self.reads.isdisjoint(signs) and not self.calls <= storing_calls
+        return only_checks or only_prints or is_main_block or may_run_a_sign
 
     def fillable_variables(self) -> set[str]:
         """The containers that it makes, or the global variables that its function assigns."""
@@ -145,6 +158,30 @@ def _root_name(node: object) -> str:
         node = node.func if isinstance(node, ast.Call) else node.value
     if isinstance(node, ast.Name):
         return node.id
+    return ""
+
+
+def _calls_in(nodes: list[ast.stmt]) -> set[str]:
+    calls = set()
+    pending: list[ast.AST] = list(nodes)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.Call):
+            calls.add(_callee(node))
+        if not isinstance(node, ast.Lambda):
+            pending.extend(ast.iter_child_nodes(node))
+    return calls
+
+
+def _callee(call: ast.Call) -> str:
+    """`f` or `.method`, or "" for one such as `table[0]()`. That of `f(1)(2)` is `f`."""
+    function = call.func
+    while isinstance(function, ast.Call):
+        function = function.func
+    if isinstance(function, ast.Attribute):
+        return f".{function.attr}"
+    if isinstance(function, ast.Name):
+        return function.id
     return ""
 
 

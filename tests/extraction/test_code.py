@@ -43,6 +43,25 @@ REPLIES = {
             "a call that checks": "T = []\ndef fill():\n    assert 1\n    T.append([2])\nfill()",
         }.items()
     },
+    **{
+        f"a function that calls it, stored by {name}": fenced(
+            "def more(n):\n    return 2 + double(n - 1)\n"
+            f"def double(n):\n    return n and T[0](n)\n{filling}\nprint(double(None))"
+        )
+        for name, filling in {
+            "an item": "T = {}\nT[0] = more",
+            "a method": "T = []\nT.append(more)",
+            "a loop": "T = {}\nfor i, g in enumerate([more]):\n    T[i] = g",
+            "a lambda": "T = {}\nT[0] = lambda n: more(n)",
+            "a second assignment": "T = None\nT = [more]",
+            "a wrapper": "import functools\nT = {}\nT[0] = functools.lru_cache(None)(more)",
+            "a helper": "T = []\ndef register(g):\n    T.append(g)\nregister(more)",
+        }.items()
+    },
+    "an example that stores a result": fenced(
+        "T = [2]\ndef double(n):\n    return T[0] * n\nT.append(double(None))\n"
+        "T.extend(map(double, [None]))\ndef run(g):\n    T.append(g(None))\nrun(double)"
+    ),
     "an example that reads a table": fenced(
         "T = [2]\ndef double(n):\n    return T[0] * n\ndef show():\n    double(None)\n"
         "def main():\n    show()\nx = main()"

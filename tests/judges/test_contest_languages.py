@@ -116,6 +116,10 @@ def test_a_run_records_the_language_of_each_reply_and_verifies():
         ("<think>```cpp\ncin >> n;\n```</think>" + reply("python", "input()"), "py"),
         (reply("cpp", "cin >> n;") + "\nIt prints:\n```\n3\n```", "cpp"),
         ("print(input())", "py"),
+        ("```\nprint(2 * int(input()))\n```\nRun:\n```bash\necho 3 | python3 sol.py\n```", "py"),
+        ("print(input())\n```sh\necho 3 > input.txt; pypy3 sol.py < input.txt\n```", "py"),
+        ("```bash\nread n\necho $n\n```\nFor:\n```\nn = 3\n```", "sh"),
+        (reply("cpp", "int main() { cin >> n; }") + "```\nprint(input())\n```", "cpp"),
     ],
 )
 def test_a_replys_language_is_that_of_its_program(text, key):

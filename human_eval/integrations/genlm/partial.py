@@ -5,8 +5,8 @@ import codeop
 import re
 import warnings
 
-from ...extraction.pruning import parse
-from ...extraction.replies import PYTHON_TAGS
+from ...extraction.fences import PYTHON_TAGS
+from ...extraction.syntax import parse
 from ...judges.compiling import ERRORS, MAX_SOURCE
 
 _FILE = "<partial program>"
