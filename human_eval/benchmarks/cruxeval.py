@@ -161,4 +161,19 @@ def _claims(row: Mapping[str, Any]) -> bool:
     return shapes.has_texts(row, "code", "input")
 
 
-FAMILY = Family(CruxTask, keys=("output",), claims=_claims, sets=_SETS)
+def _set_in_a_log(row: Mapping[str, Any], prompt: str, programs: list[str]) -> str | None:
+    """By the prompt's question, or else by the side of the assertion that no program changes."""
+    start = f"{row['code']}\nassert "
+    call = f"f({row['input']})"
+    if f"{start}f(??) == {row['output']}" in prompt:
+        return "cruxeval-input"
+    if f"{start}{call} == ??" in prompt:
+        return "cruxeval-output"
+    keeps_the_input = all(program.startswith(f"{start}{call}==") for program in programs)
+    keeps_the_output = all(program.endswith(f"=={row['output']}") for program in programs)
+    if keeps_the_input == keeps_the_output:
+        return None
+    return "cruxeval-output" if keeps_the_input else "cruxeval-input"
+
+
+FAMILY = Family(CruxTask, keys=("output",), claims=_claims, sets=_SETS, set_in_a_log=_set_in_a_log)

@@ -46,3 +46,6 @@ class Family(NamedTuple):
     # For sets that are not one file of rows. It gets the `problem_file`, and applies the filters.
     load: Callable[[TaskSettings, str | None], Benchmark] | None = None
     hidden_keys: tuple[str, ...] = ()  # that a row needs, but not to have a reply's code extracted
+    # For sets that share their rows: which one a record of a log is from, if that can be told. It
+    # gets the row, the prompts, and the programs that ran.
+    set_in_a_log: Callable[[Mapping[str, Any], str, list[str]], str | None] | None = None

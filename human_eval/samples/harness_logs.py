@@ -45,6 +45,21 @@ def set_named_in(record: Any) -> str | None:
     return None
 
 
+def set_shown_by(record: Any) -> str | None:
+    """Which of the sets that share a document's row a record of lm-evaluation-harness is from."""
+    try:
+        problem = record["doc"]
+        family = benchmarks.recognise(problem)
+        requests = record.get("arguments", {}).values()
+        prompt = "\n".join(str(request["arg_0"]) for request in requests)
+        programs = [str(text) for text in as_list(record["filtered_resps"][0])]
+    except (LookupError, TypeError, AttributeError):
+        return None  # it is another tool's, or reading its samples will say what is wrong
+    if family is None or family.set_in_a_log is None:
+        return None
+    return family.set_in_a_log(problem, prompt, programs)
+
+
 def inspect_log_rows(record: Row, benchmark: Benchmark) -> Iterator[Row]:
     if record["status"] != "success":
         raise InputError(

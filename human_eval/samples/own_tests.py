@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from typing import Any
 
 from .. import benchmarks
 from ..benchmarks import families
@@ -30,17 +31,27 @@ def selection_for(log: PathLike) -> Keywords:
         return {}
     if name := harness_logs.set_named_in(first_record):
         return {"benchmark": name}
-    if path := _problem_file_for(log):
-        return {"problem_file": path}
+    name = _shared_set_of(log, first_record)
+    if path := _problem_file_for(log, name):
+        return {"problem_file": path, "benchmark": name}
     return {}
 
 
-def _problem_file_for(log: PathLike) -> Path | None:
+def _shared_set_of(log: PathLike, first_record: Any) -> str | None:
+    """The set that the log shows, if its problems alone do not say what they ask for."""
+    families_in_it = map(benchmarks.recognise, formats.problems_in(first_record))
+    if not any(family and family.task.needs_its_set for family in families_in_it):
+        return None
+    names = (harness_logs.set_shown_by(record) for _, record in read_sample_records(log))
+    return next(filter(None, names), None)
+
+
+def _problem_file_for(log: PathLike, name: str | None) -> Path | None:
     """A file of the log's problems, or None if it has none, or only those of the default set.
 
     The file is kept under its digest, so that a run folder can name it. Raises InputError.
     """
-    problems = _problems_in(log)
+    problems = _problems_in(log, name)
     if not problems or _are_the_default_sets(problems):
         return None
     content = "".join(json.dumps(problem) + "\n" for problem in problems).encode()
@@ -50,7 +61,7 @@ def _problem_file_for(log: PathLike) -> Path | None:
     return path
 
 
-def _problems_in(log: PathLike) -> list[Row]:
+def _problems_in(log: PathLike, name: str | None) -> list[Row]:
     problems: dict[str, Row] = {}
     for place, record in read_sample_records(log):
         if not isinstance(record, dict):
@@ -58,7 +69,7 @@ def _problems_in(log: PathLike) -> list[Row]:
         for problem in formats.problems_in(record):
             task_id = str(problem["task_id"])
             try:
-                benchmarks.task_of(problem)
+                benchmarks.task_of(problem, name)
             except InputError as error:
                 raise line_error(log, place, f"in the log's own problem, {error}") from None
             if problems.setdefault(task_id, problem) != problem:

@@ -172,3 +172,22 @@ def test_a_cache_that_cannot_hold_a_logs_problems_is_named():
     Path("cache").touch()
     with pytest.raises(InputError, match="Not a directory.*XDG_CACHE_HOME"):
         score(LOGS / "inspect_mbpp.json")
+
+
+@pytest.mark.parametrize(
+    ("mode", "question", "wrong"),
+    [
+        ("input", "f(??) == {output}", "f('')=={output}"),
+        ("output", "f({input}) == ??", "f({input})==0"),
+    ],
+)
+def test_lm_evals_log_shows_what_its_cruxeval_samples_predict(mode, question, wrong):
+    first, last = read_rows(LOGS / "lm_eval_cruxeval.jsonl")
+    start = f"{last['doc']['code']}\nassert "
+    asked = {"arguments": {"gen_args_0": {"arg_0": start + question.format(**last["doc"])}}}
+    answered = {"filtered_resps": [[start + wrong.format(**last["doc"])]]}
+    for sign, expected in ((asked, 1), (answered, 0.5)):
+        log = write_rows("log", [first, {**last, **sign}])
+        assert score(log, out_dir="run", overwrite=True) == expected
+        assert read_json("run/summary.json")["benchmark"] == f"cruxeval-{mode}-custom"
+    cli("verify", "run")
