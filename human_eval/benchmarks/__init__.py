@@ -7,9 +7,9 @@
   names.py      the names that a user may give as `benchmark`
   rows.py       problems that are given as single rows
 
-functions.py, shapes.py, discovery.py and prompts.py are shared by several families. Every other
-module is a family's, and holds all that is known of its benchmarks: facts at the top, then its
-`Task`, and `FAMILY` at the end.
+cells.py, discovery.py, examples.py, functions.py, limits.py, prompts.py, rules.py and shapes.py are
+shared by several families. Every other module or package is a family's, and holds all that is known
+of its benchmarks: facts at the top, then its `Task`, and `FAMILY` at the end.
 """
 
 from .families import FAMILIES, NAMES, TEST_KEYS, recognise, task_of

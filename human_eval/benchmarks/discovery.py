@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Union
 
+from ..extraction.syntax import DEFINITIONS, parse
+
 Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef]
-_DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 _LOOKS_UP_NAMES = {"globals", "locals", "vars", "getattr", "eval"}
 # How the name of a private helper begins, or that of a hook which a runner calls.
 _HELPER_OR_HOOK = re.compile(r"(?i)_|set_?up|tear_?down|pytest_|async|runTest")
@@ -17,12 +18,7 @@ _HELPER_OR_HOOK = re.compile(r"(?i)_|set_?up|tear_?down|pytest_|async|runTest")
 
 def tree_of(source: str) -> ast.Module:
     """The syntax tree. It is empty if the source does not compile, which the judge reports."""
-    from ..judges.compiling import ERRORS
-
-    try:
-        return ast.parse(source)
-    except ERRORS:
-        return ast.Module([], [])
+    return parse(source) or ast.Module([], [])
 
 
 def names_in(nodes: Iterable[ast.AST]) -> set[str]:
@@ -56,7 +52,7 @@ def never_run(tree: ast.Module) -> Iterator[str]:
         return  # the file may call any of them
     scopes: collections.deque[ast.Module | ast.ClassDef] = collections.deque([tree])
     while scopes:
-        definitions = [node for node in scopes.popleft().body if isinstance(node, _DEFINITIONS)]
+        definitions = [node for node in scopes.popleft().body if isinstance(node, DEFINITIONS)]
         last_by_name = {node.name: node for node in definitions}
         for node in definitions:
             if node.name in used or not _asserts(node):
@@ -86,14 +82,14 @@ def _why_pytest_skips(node: Definition) -> str | None:
 def _parts(scope: ast.AST) -> Iterator[ast.AST]:
     """The scope's definitions and expressions, including those under an `if` or a `try`."""
     for node in ast.iter_child_nodes(scope):
-        if isinstance(node, (*_DEFINITIONS, ast.expr)):
+        if isinstance(node, (*DEFINITIONS, ast.expr)):
             yield node
         else:
             yield from _parts(node)
 
 
 def _definitions(scope: ast.AST) -> list[Definition]:
-    return [node for node in _parts(scope) if isinstance(node, _DEFINITIONS)]
+    return [node for node in _parts(scope) if isinstance(node, DEFINITIONS)]
 
 
 def _is_test(node: Definition) -> bool:

@@ -13,6 +13,7 @@ import re
 import shutil
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -100,6 +101,20 @@ def write_bytes(path: Path, data: bytes) -> None:
 def write_json(path: Path, value: Any) -> None:
     with replacing(path) as file:
         file.write(json.dumps(value, indent=2) + "\n")
+
+
+def remove_with(owner: object, path: str) -> None:
+    """Remove the temporary file or folder when `owner` is collected, or else at exit."""
+    weakref.finalize(owner, _remove, path, os.getpid())
+
+
+def _remove(path: str, owner_pid: int) -> None:
+    if os.getpid() != owner_pid:  # a forked child inherits the finalizer
+        return
+    if os.path.isdir(path):
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        Path(path).unlink(missing_ok=True)
 
 
 def why_not_inside_a_folder(name: str, others: Iterable[str] = ()) -> str | None:

@@ -8,11 +8,10 @@ import re
 from . import Extracted
 from .chat import ONE_LINE_STRING, final_answer, holds_code, markers
 from .chat_formats import MARKER
-from .fences import PROGRAM_START, PYTHON_TAGS, blocks
+from .fences import PROGRAM_START, blocks
 from .json_replies import CODE_FIELD, FUNCTION_LINE, code_in_json
 
 __all__ = [
-    "PYTHON_TAGS",
     "answers",
     "blocks",
     "extract_last_fenced",

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
-import shutil
 import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Union
@@ -65,13 +63,8 @@ def _file_holding(content: bytes) -> TemporaryPath:
 def _new_temporary_path() -> TemporaryPath:
     folder = tempfile.mkdtemp(prefix="human-eval-")
     path = TemporaryPath(os.path.join(folder, "rows-in-memory"))
-    weakref.finalize(path, _remove, folder, os.getpid())
+    files.remove_with(path, folder)
     return path
-
-
-def _remove(folder: str, owner_pid: int) -> None:
-    if os.getpid() == owner_pid:  # a forked child leaves its parent's copy alone
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _rows(source: Any) -> Iterable[Any]:

@@ -5,10 +5,10 @@ import os
 import re
 import shutil
 import tempfile
-import weakref
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from ...core import files
 from ...core.digests import sha256_of
 from ...core.errors import InputError
 from ...core.job import FileSpan
@@ -36,7 +36,7 @@ class _PlainCopy:
 
     def __init__(self, path: str) -> None:
         fd, self.path = tempfile.mkstemp(prefix="human-eval-", suffix=".jsonl")
-        weakref.finalize(self, _remove, self.path, os.getpid())
+        files.remove_with(self, self.path)
         with open(fd, "wb") as copy, records.open_bytes(path) as original:
             try:
                 if _is_json_lines(original):
@@ -47,12 +47,6 @@ class _PlainCopy:
                 raise records.gzip_error(path, 1, error) from None
             for _, row in read_rows(path, MAX_ROW):
                 copy.write(json.dumps(row).encode() + b"\n")
-
-
-def _remove(path: str, owner_pid: int) -> None:
-    """A forked child inherits the finalizer, and must leave its parent's file alone."""
-    if os.getpid() == owner_pid and os.path.exists(path):
-        os.unlink(path)
 
 
 def _is_json_lines(file: IO[bytes]) -> bool:
