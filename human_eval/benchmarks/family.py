@@ -20,7 +20,7 @@ class Published(NamedTuple):
     timeout: float | None = None  # in place of its tasks' own
     faults: Mapping[str, str] = {}  # by id, what is wrong with a task
     remarks: Mapping[str, str] = {}  # faults that only a report names
-    caveat: str | None = None  # for a note, whenever the set is used
+    caveat: str | None = None  # for a finding, whenever the set is used
     # The set of which this is a conversion with other verdicts. Such a file is only ever chosen as
     # `problem_file`. Runs of earlier releases are stored under that other set's name.
     converts: str | None = None
@@ -46,3 +46,6 @@ class Family(NamedTuple):
     # For sets that are not one file of rows. It gets the `problem_file`, and applies the filters.
     load: Callable[[TaskSettings, str | None], Benchmark] | None = None
     hidden_keys: tuple[str, ...] = ()  # that a row needs, but not to have a reply's code extracted
+    # For sets that share their rows: which one a record of a log is from, if that can be told. It
+    # gets the row, the prompts, and the programs that ran.
+    set_in_a_log: Callable[[Mapping[str, Any], str, list[str]], str | None] | None = None

@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import math
 import os
-import shutil
 import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Union
 
 from ..core import files, integers
 from ..core.errors import InputError
+from .json_tables import ID_KEYS
 from .records import PathLike
 
 Source = Union[PathLike, Iterable[Any]]
@@ -64,23 +63,26 @@ def _file_holding(content: bytes) -> TemporaryPath:
 def _new_temporary_path() -> TemporaryPath:
     folder = tempfile.mkdtemp(prefix="human-eval-")
     path = TemporaryPath(os.path.join(folder, "rows-in-memory"))
-    weakref.finalize(path, _remove, folder, os.getpid())
+    files.remove_with(path, folder)
     return path
-
-
-def _remove(folder: str, owner_pid: int) -> None:
-    if os.getpid() == owner_pid:  # a forked child leaves its parent's copy alone
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _rows(source: Any) -> Iterable[Any]:
     if hasattr(source, "reset_index"):
         return _rows_of_pandas(source)
     if isinstance(source, Mapping):  # as `read_problems` gives
-        return source.values()
+        return _rows_of_mapping(source)
     if isinstance(source, Iterable):
         return source
     return [source]
+
+
+def _rows_of_mapping(rows: Mapping[Any, Any]) -> Iterable[Any]:
+    """If no row has an id, they stay under their keys, as a table whose labels are the ids."""
+    for row in rows.values():
+        if not isinstance(row, Mapping) or any(key in row for key in ("task_id", *ID_KEYS)):
+            return rows.values()
+    return [rows] if rows else []
 
 
 def _rows_of_pandas(table: Any) -> Iterable[Any]:
