@@ -3,7 +3,7 @@ from helpers import STDIN, SUM_STDIN, backend_of, contest_row, linux_only
 from hypothesis import given
 from hypothesis import strategies as st
 
-from human_eval import Evaluator
+from human_eval import Evaluator, InputError
 from human_eval.judges.contests.comparing import LIVECODEBENCH, OutputComparer
 
 texts = st.lists(
@@ -61,3 +61,15 @@ def test_a_thread_that_is_never_joined_gets_the_same_verdict_every_time(work, pa
     code += "threading.Thread(target=main).start()"
     with Evaluator(dedupe=False, n_workers=6) as evaluator:
         assert {each.passed for each in evaluator.check_many([(row, code)] * 12)} == {passes}
+
+
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [
+        (("1\n2\n", "3"), "line 3 of the input of test 0 is not JSON: ''. .* no newline after"),
+        (("1\n2", "yes"), "the output of test 0 is not JSON: 'yes'. .* double quotes"),
+    ],
+)
+def test_a_functional_test_that_is_not_json_is_quoted_with_a_remedy(official, test, message):
+    with pytest.raises(InputError, match=message):
+        official.check(contest_row("q", [test], function="add"), "def add(a, b): return a + b")

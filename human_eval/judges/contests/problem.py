@@ -13,6 +13,8 @@ from .cases import Pairs
 if TYPE_CHECKING:
     from .checking import CheckerSource
 
+_QUOTED = 60  # characters of a test, in an error
+
 
 class Payload(TypedDict, total=False):
     """The tests themselves are the attachment: a LiveCodeBench row, as JSON."""
@@ -69,11 +71,31 @@ def _selected_pairs(tests: Tests) -> Pairs:
 
 def _check_json(pairs: Pairs) -> None:
     for index, (test_input, wanted) in enumerate(pairs):
-        try:
-            for text in (*test_input.split("\n"), wanted):
-                json.loads(text)
-        except (ValueError, RecursionError):
-            raise BadTestsError(f"test {index} of a functional problem is not JSON") from None
+        for number, line in enumerate(test_input.split("\n"), start=1):
+            if not _is_json(line):
+                raise BadTestsError(
+                    f"line {number} of the input of test {index} is not JSON: {_quoted(line)}. "
+                    "Write one argument on each line, as JSON, with no newline after the last"
+                )
+        if not _is_json(wanted):
+            raise BadTestsError(
+                f"the output of test {index} is not JSON: {_quoted(wanted)}. "
+                "Write the function's value as JSON, with any text in double quotes"
+            )
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _quoted(text: str) -> str:
+    if len(text) > _QUOTED:
+        return f"{text[:_QUOTED]!a}..."
+    return ascii(text)
 
 
 def with_counts(job: Job, outcome: Outcome, pairs: Pairs) -> Outcome:
