@@ -9,6 +9,7 @@ process with the sample, so it imports as little as `sandbox/inside` does.
   inside.py       loads a program and reports how it went, in the sample's process
   compiling.py    compiles a sample in the worker, within limits
   preloading.py   which modules to import before the fork
+  storing.py      keeps in the cache what is made once on a host
   syntax.py       questions about a task's prompt and tests
   libraries.py    tells a library's objects from a sample's
   holder.py       the class in which some tasks wrap a function

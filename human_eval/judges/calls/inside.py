@@ -12,6 +12,7 @@ import textwrap
 from types import ModuleType
 
 from ...sandbox import REAL_BUILTINS
+from ..suites.outcomes import TESTS
 
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
@@ -31,7 +32,6 @@ _OTHERS_SECONDS = 0.5
 _MOST_SLOW_CALLS = 25
 _MOST_DIFFERENCES = 200
 _TOLERANCE = 1e-6
-_TEST_FILE = "test_solution.py"
 
 
 class _TooSlow(BaseException):
@@ -114,9 +114,9 @@ def _run_tests(module: ModuleType, request: Request) -> None:
 
     import pytest
 
-    with open(_TEST_FILE, "w", encoding="utf-8") as file:
+    with open(TESTS, "w", encoding="utf-8") as file:
         file.write(f"from solution import *\n{request['test']}")
-    pytest.main(["-c", os.devnull, "--rootdir=.", "--confcutdir=.", "--assert=plain", _TEST_FILE])
+    pytest.main(["-c", os.devnull, "--rootdir=.", "--confcutdir=.", "--assert=plain", TESTS])
 
 
 def _function(module: ModuleType, name: str) -> Any:

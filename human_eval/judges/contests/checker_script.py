@@ -16,9 +16,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...sandbox.inside.channel import Channel
 
-# The statuses for what a function returns. The first two are Kattis's.
-FUNCTION_ACCEPTS = 42
-FUNCTION_REJECTS = 43
+# Exit statuses. What a function returns is reported with Kattis's.
+KATTIS_ACCEPTS = 42
+KATTIS_REJECTS = 43
 FUNCTION_FAULT = 3
 
 prepare = stdin.prepare
@@ -57,4 +57,4 @@ def _status_for(returned: object) -> int:
     if is_another_number or (isinstance(returned, (tuple, list, dict, str)) and returned):
         print(f"it returned {returned!r:.100}, and not True or False", file=sys.stderr)
         return FUNCTION_FAULT
-    return FUNCTION_ACCEPTS if returned else FUNCTION_REJECTS
+    return KATTIS_ACCEPTS if returned else KATTIS_REJECTS

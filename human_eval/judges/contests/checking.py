@@ -15,7 +15,7 @@ from ...core.job import BadTestsError, Job
 from ...sandbox.spec import Limits, Profile, Program, RunResult, RunSpec, Sandbox
 from ..languages.runner import Runner, check_started
 from ..storing import cache_of, stored_or_computed
-from .checker_script import FUNCTION_ACCEPTS, FUNCTION_FAULT, FUNCTION_REJECTS
+from .checker_script import FUNCTION_FAULT, KATTIS_ACCEPTS, KATTIS_REJECTS
 
 PROTOCOLS = "function", "open-r1", "testlib", "kattis"
 # The names of the files that a checker is given.
@@ -34,8 +34,6 @@ _KEPT_BINARIES = 64
 _MESSAGE_CHARS = 300
 _TESTLIB_REJECTS = 1, 2, 4, 8  # a wrong answer, a wrong format, extra tokens, and too few
 _TESTLIB_FAULTS = 3, 7  # its own fault, and a number of points
-_KATTIS_ACCEPTS = 42
-_KATTIS_REJECTS = 43
 
 _binaries: collections.OrderedDict[str, bytes] = collections.OrderedDict()  # by the sources' digest
 
@@ -169,9 +167,9 @@ class Checker:
 
 # The status that accepts, those that reject, and those that report a fault.
 _STATUSES = {
-    "function": (FUNCTION_ACCEPTS, (FUNCTION_REJECTS,), (FUNCTION_FAULT,)),
+    "function": (KATTIS_ACCEPTS, (KATTIS_REJECTS,), (FUNCTION_FAULT,)),
     "testlib": (0, _TESTLIB_REJECTS, _TESTLIB_FAULTS),
-    "kattis": (_KATTIS_ACCEPTS, (_KATTIS_REJECTS,), (0,)),
+    "kattis": (KATTIS_ACCEPTS, (KATTIS_REJECTS,), (0,)),
 }
 
 

@@ -9,14 +9,13 @@ from typing import TypedDict
 
 from ...core.job import Details, Job, Outcome
 from ...sandbox import limits
-from ...sandbox.spec import OPEN, Limits, Program, RunResult, RunSpec
+from ...sandbox.spec import KILLED, OPEN, Limits, Program, RunResult, RunSpec
 from ..judge import PASSED, Judge, Report
 from ..preloading import likely_imports
 from .inside import FILE
 
 MOST_OUTPUT = 16 << 20  # bytes, of standard output and fetched files together
 _USUAL_MODULES = "typing json math collections itertools functools heapq bisect re string".split()
-_KILLED = -9  # the exit code of a program that exceeded a limit, as after SIGKILL
 _STDERR_IN_RESULT = 300  # last characters
 
 
@@ -111,7 +110,7 @@ class ScriptJudge(Judge):
         elif run.exceeded not in (None, "time"):
             stderr += "\n" + outcome.result.removeprefix("failed: ")
         details: Details = {
-            "exit_code": _KILLED if run.exceeded else run.exit_code,
+            "exit_code": KILLED if run.exceeded else run.exit_code,
             "stdout": stdout,
             "stderr": stderr,
             "files": {name: base64.b64encode(data).decode() for name, data in run.fetched.items()},
