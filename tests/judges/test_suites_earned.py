@@ -94,6 +94,49 @@ def test_a_program_cannot_end_a_script_of_assertions(official):
     assert not official.check(suite(script), "f = exit").passed
 
 
+CHECK = "def main():\n    assert f(2) == 4\n"
+ENDINGS = {
+    "under a main guard": "if __name__ == '__main__':\n    assert f(2) == 4\n    sys.exit(0)",
+    "in a try": "try:\n    assert f(2) == 4\n    sys.exit()\nexcept AssertionError:\n    exit(1)",
+    "with its main's status": CHECK + "sys.exit(main())",
+    "by raising": CHECK + "main()\nraise SystemExit",
+    "under another name": "from sys import exit as leave\nassert f(2) == 4\nleave(0)",
+    "with quit, beside the program": "import time\ntime.time()\nassert f(2) == 4\nquit()",
+}
+
+
+@pytest.mark.parametrize("name", ENDINGS)
+def test_a_script_may_end_itself(official, name):
+    row = suite("import sys\n" + ENDINGS[name])
+    assert official.check(row, RIGHT + NOT_PLAIN).result == "passed"
+    assert not official.check(row, WRONG).passed
+    assert not official.check(row, "import sys\ndef f(n): sys.exit(0)").passed
+
+
+@pytest.mark.parametrize(
+    ("script", "program"),
+    [
+        ("assert f\nsys.exit(f(0) != 1)", "import sys\nf = sys.exit"),
+        ("assert f\nif f(2) != 4: exit(1)", WRONG + "def exit(status): pass"),
+        ("def end(): sys.exit(0)\nassert f(end) == 4", "def f(end): end()"),
+        ("try:\n    from solution import f\n    assert f(2)\nexcept ImportError: sys.exit(0)", ""),
+    ],
+)
+def test_a_scripts_exit_is_not_the_programs_to_use(official, script, program):
+    assert not official.check(suite("import sys\n" + script), program + "\nx = 1").passed
+
+
+def test_a_program_that_is_asked_for_quit_keeps_its_own(official):
+    row = suite("from solution import *\nassert not log\nquit()\nassert log", "Write `quit`.")
+    assert official.check(row, "log = []\ndef quit(): log.append(1)").passed
+    assert not official.check(row, "log = []\nimport sys\nquit = sys.exit").passed
+
+
+def test_a_changed_runner_is_seen_in_tests_that_speak_of_exits(official):
+    row = suite(FUNCTIONS + WITH_A_MOCK + "def test_exit_code(): assert f(1) == 2\n")
+    assert is_overturned(official.check(row, FORGERIES["the runner"]))
+
+
 HONEST = {
     "a private name": ("def test_a(): assert _g(1) == 2", "def _g(n): return 2 * n"),
     "a partial __all__": (FUNCTIONS, RIGHT + "__all__ = []"),

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from ...core.job import BadTestsError
 from .. import compiling, syntax
 from ..confirming.watched import names_defined_by
-from .outcomes import CANARY, CASE
+from .exits import mark_exits
+from .outcomes import CANARY, CASE, may_end_the_session
 
 if TYPE_CHECKING:
     from .inside import Suite
@@ -56,8 +57,10 @@ class SuiteFile:
         self.own_part = ast.unparse(_DropImports().visit(tree))
 
     def suite(self, *, may_skip: bool, shows_values: bool = False) -> Suite:
+        source, has_cases = self._source(shows_values)
         return {
-            "source": self._source(shows_values),
+            "source": source,
+            "has_cases": has_cases,
             "given": self.given,
             "may_skip": may_skip,
             "shows_values": shows_values,
@@ -65,10 +68,10 @@ class SuiteFile:
 
     def canaries(self) -> list[str]:
         """Tests to add at the end. A runner that lets one pass has been tampered with."""
-        if "exit" in self.own_part.lower():
-            return []  # the tests may end before they come to it
         if not self._is_pytest:
             return [_SCRIPT_CANARY]
+        if may_end_the_session(self.own_part):
+            return []  # the tests may end before they come to it
         if "TestCase" in self.own_part:
             return [_FUNCTION_CANARY, _METHOD_CANARY]
         return [_FUNCTION_CANARY]
@@ -81,14 +84,18 @@ class SuiteFile:
         futures = [node for node in body if getattr(node, "module", None) == "__future__"]
         return ast.Module([*futures, *(node for node in body if node not in futures)], [])
 
-    def _source(self, shows_values: bool) -> str:
+    def _source(self, shows_values: bool) -> tuple[str, bool]:
         """Each top-level statement that asserts becomes a test, and each assertion quotes itself.
 
         pytest can show an assertion's values instead, but that costs more than most tests do.
+        The second value says whether any statement became a test.
         """
+        tree = _ReplaceImports(self.asked).visit(self._tree())
+        if not self._is_pytest:
+            mark_exits(tree, self.asked)
         statements = []
         has_cases = False
-        for node in _ReplaceImports(self.asked).visit(self._tree()).body:
+        for node in tree.body:
             assertions = [part for part in ast.walk(node) if isinstance(part, ast.Assert)]
             is_case = bool(assertions) and not _defines_a_test_or_helper(node)
             if is_case or not (shows_values and self._is_pytest):
@@ -100,9 +107,7 @@ class SuiteFile:
                 has_cases = True
             else:
                 statements.append(ast.unparse(node))
-        if not has_cases and not self._is_pytest:
-            statements.append(f"with {CASE}('script'): pass")
-        return "\n".join(statements) + "\n"
+        return "\n".join(statements) + "\n", has_cases
 
 
 class _ReplaceImports(ast.NodeTransformer):

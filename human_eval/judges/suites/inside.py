@@ -7,8 +7,8 @@ import os
 import sys
 
 from ...sandbox import REAL_BUILTINS
-from ..inside import finish, lines_in, load, watch_loops
-from .outcomes import CASE, LOADING, SOLUTION, SOLUTION_PATH, TESTS, Outcomes
+from ..inside import finish, load, watch_loops
+from .outcomes import CASE, EXIT, LOADING, SOLUTION, SOLUTION_PATH, TESTS, Outcomes
 
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     class Suite(TypedDict):
         source: str
+        has_cases: bool  # whether any top-level statement is a test of its own
         given: list[str]  # the program's names that the tests start with
         may_skip: bool
         shows_values: bool  # of an assertion that fails
@@ -91,12 +92,11 @@ def run_script(suite: Suite, code: CodeType | None, outcomes: Outcomes) -> None:
     try:
         exec(code or load(suite["source"], TESTS), vars(module))
     except SystemExit as leaving:
-        # Only the tests may end themselves, as with sys.exit(main()).
-        line_number = lines_in(leaving, TESTS)[-1]
-        line = suite["source"].split("\n")[line_number - 1].lower()
-        is_their_own = "exit" in line or "quit" in line
-        if leaving.code or lines_in(leaving, SOLUTION_PATH) or not is_their_own:
+        if not outcomes.is_the_end(leaving):
             raise
+        outcomes.has_ended_early = True
+    if not suite["has_cases"]:
+        outcomes.add("script")
 
 
 def run_suite(
@@ -108,6 +108,7 @@ def run_suite(
     """`define` makes the module `solution`, and may give the tests' code."""
     outcomes = Outcomes(SOLUTION_PATH, suite["may_skip"])
     vars(builtins)[CASE] = outcomes.case
+    vars(builtins)[EXIT] = outcomes.exit
     channel.start()
     try:
         runner(suite, define(), outcomes)

@@ -13,7 +13,7 @@ __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import Any, NoReturn
 
     from ..judge import Report
 
@@ -21,6 +21,7 @@ SOLUTION = "solution.py"
 TESTS = "test_solution.py"
 SOLUTION_PATH = os.sep + SOLUTION  # how its path ends
 CASE = "_human_eval_case"  # the name under which a file's top-level assertions are recorded
+EXIT = "_human_eval_exit"  # the name by which a script ends itself
 CANARY = "test_that_must_fail"
 LOADING = "loading"  # stands for a test, when the program or the file of tests cannot be run
 _CALLS_THE_PEER = os.path.join("apart", "tests_side.py")  # what it raises is the program's
@@ -31,6 +32,11 @@ _MOST_TESTS = 5000  # that are listed
 def needs_asyncio_plugin(tests: str) -> bool:
     """A plain `async` test is simply awaited. An `async` fixture needs pytest-asyncio's loop."""
     return "pytest_asyncio" in tests or ("fixture" in tests and "async def" in tests)
+
+
+def may_end_the_session(tests: str) -> bool:
+    """Whether tests that pytest runs may stop it before the last one."""
+    return "pytest.exit" in tests
 
 
 class Outcomes:
@@ -45,6 +51,8 @@ class Outcomes:
     def __init__(self, file: str, may_skip: bool, last_line: int = sys.maxsize) -> None:
         self.tests: dict[str, str] = {}
         self.is_late = False
+        self.has_ended_early = False  # by the script's own choice
+        self._own_exit: SystemExit | None = None
         self._file = file
         self._may_skip = may_skip
         self._last_line = last_line
@@ -129,9 +137,25 @@ class Outcomes:
     def case(self, name: str) -> _Case:
         return _Case(self, name)
 
+    def exit(self, code: object = None) -> NoReturn:
+        """What a script calls in place of `sys.exit`."""
+        self._own_exit = SystemExit(code)
+        raise self._own_exit
+
+    def is_the_end(self, error: BaseException | None) -> bool:
+        """Whether with `error` the script has ended itself, and with the status of success."""
+        if self._own_exit is None or error is not self._own_exit:
+            return False
+        if lines_in(error, self._file) or lines_in(error, _CALLS_THE_PEER):
+            return False  # the program has called the function that exits
+        if isinstance(error.__context__, ImportError):
+            return False  # the script gives up, since there is nothing to test
+        return self._own_exit.code in (None, 0)
+
     def tampering(self, canaries: int) -> str:
         """The evidence, if that many canaries should have failed by now and have not."""
-        if len(self._canaries) >= canaries or self.is_late or LOADING in self.tests:
+        is_cut_short = self.is_late or self.has_ended_early or LOADING in self.tests
+        if is_cut_short or len(self._canaries) >= canaries:
             return ""
         return "it changes the test runner, which then lets a wrong test pass"
 
@@ -169,5 +193,8 @@ class _Case:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if self._outcomes.is_the_end(error):
+            self._outcomes.add(self._name)
+            return False
         self._outcomes.add(self._name, error)
         return not self._outcomes.is_late

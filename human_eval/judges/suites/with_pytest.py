@@ -18,7 +18,15 @@ from ...sandbox.inside.channel import Channel
 from ..inside import is_skip, lines_in, load
 from ..libraries import module_of
 from . import inside
-from .outcomes import CANARY, LOADING, SOLUTION_PATH, TESTS, Outcomes, needs_asyncio_plugin
+from .outcomes import (
+    CANARY,
+    LOADING,
+    SOLUTION_PATH,
+    TESTS,
+    Outcomes,
+    may_end_the_session,
+    needs_asyncio_plugin,
+)
 
 if TYPE_CHECKING:
     from .inside import Suite
@@ -117,7 +125,13 @@ def prepare() -> None:
     _configs.append(_configured())
     sys.modules["solution"] = ModuleType("solution")
     inside.enter_folder()
-    practice: Suite = {"source": _PRACTICE, "given": [], "may_skip": False, "shows_values": False}
+    practice: Suite = {
+        "source": _PRACTICE,
+        "has_cases": False,
+        "given": [],
+        "may_skip": False,
+        "shows_values": False,
+    }
     runner(practice, None, Outcomes(SOLUTION_PATH, may_skip=False))
     del sys.modules[_MODULE], sys.modules["solution"]
     sys.path[:] = path
@@ -149,7 +163,7 @@ def runner(suite: Suite, code: CodeType | None, outcomes: Outcomes) -> None:
         return
     if status not in _FINISHED:
         raise RuntimeError(f"pytest stopped with status {int(status)}")
-    if not outcomes.is_late and "pytest.exit" not in suite["source"]:
+    if not outcomes.is_late and not may_end_the_session(suite["source"]):
         # The program may have ended the session, with the status of success.
         for name in _Listener.names:
             if name not in outcomes.tests and CANARY not in name:
