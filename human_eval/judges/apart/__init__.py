@@ -20,6 +20,7 @@ Both use:
 
   connection.py   requests and replies between the two processes
   graph.py        data is copied, and the copies are kept equal while both sides hold them
+  identity.py     numbers and texts that cross as objects, in an exact run
   copying.py      how each type of data is taken apart and rebuilt
   attributes.py   reads and sets a copy's attributes without running its class's code
   proxies.py      anything else stays where it is, and the other side gets a proxy

@@ -240,6 +240,7 @@ RECIPES = {
     INSTANCE: _ONLY_ATTRIBUTES,
     MEMBER: Recipe(lambda base, value: [value.value], lambda base, cls, items: cls(*items)),
 }
+_SCALARS = int, float, str, bytes, bytearray
 _SEARCH_ORDER = [*_AS_BASE, *WITH_SUBCLASSES]  # numpy's float64 is also a float
 
 
@@ -267,3 +268,10 @@ def recipe_name(cls: type) -> str | None:
 def keeps_attributes(name: str) -> bool:
     """Whether a copy by the named recipe has the class and the attributes of its original."""
     return name in WITH_SUBCLASSES or name == INSTANCE
+
+
+def holds_objects(name: str, value: Any) -> bool:
+    """Whether the recipe's items are objects that `value` holds, and not made as it is taken."""
+    if name == "numpy.ndarray":
+        return bool(value.dtype.hasobject)
+    return keeps_attributes(name) and not issubclass(type(value), _SCALARS)

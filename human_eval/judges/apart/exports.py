@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MODULE = type(sys)
-_FUNCTION = type(module_of)
 _MODULES_OF_FUNCTION_TYPES = "builtins", "functools", "operator"
 _SAFE_CLASSES = "random.Random", "re.Pattern", "re.Match"
 # Attributes that lead into the interpreter or into a mock, and from there to the expected values.
@@ -73,15 +72,15 @@ def is_safe(value: object) -> bool:
     return any(copying.is_a(cls, name) for name in _SAFE_CLASSES)
 
 
-def is_offered(name: str, value: object, mentioned: list[str]) -> bool:
+def is_offered(name: str, value: object, given: list[str]) -> bool:
     """Whether the program gets a name that the tests defined, as it would in one process.
 
-    `mentioned` are the functions that the prompt says the program may call.
+    `given` are those that the task says it may use.
     """
-    if name == "check" or name.lower().startswith("test") or proxies.is_proxy(value):
+    if name in given and callable(value):
+        return True
+    if name.lower().startswith("test") or proxies.is_proxy(value):
         return False
-    if type(value) is _FUNCTION and not is_in_a_library(value):
-        return name in mentioned
     if isinstance(value, type):
         return not copying.is_a(value, "unittest.TestCase")
     return type(value) is _MODULE or (callable(value) and is_in_a_library(value))

@@ -17,9 +17,10 @@ from marshal import dumps
 from sys import getrefcount
 
 from ...sandbox import REAL_BUILTINS
-from . import copying
+from . import copying, identity
 from .attributes import attributes_of, set_attributes
 from .copying import RECIPES, base_named
+from .identity import ATOMS
 
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
@@ -28,10 +29,10 @@ if TYPE_CHECKING:
 
     Node = tuple[str, list[Any]]  # a recipe's name or another kind, and the parts
 
-_ATOMS = frozenset({type(None), bool, int, float, str, bytes})
 _COMMON: dict[type, str] = {cls: f"builtins.{cls.__name__}" for cls in (list, tuple, dict, set)}
 _STEP = 2  # between one side's numbers. The program's are odd, and the tests' are even
 _MARSHAL_VERSION = 2  # later ones give other bytes for equal values, by their reference counts
+_MOST_OBJECTS = 1000  # in the table, beyond which atoms are not added. Each slows every message
 _OWN_REFERENCES = 2  # to an object: one in the table, and the argument of `getrefcount`
 
 
@@ -40,6 +41,7 @@ class Graph:
 
     def __init__(self, first_number: int) -> None:
         self.is_rebuilding = False
+        self.is_exact = False  # whether atoms and flat tuples get numbers too
         self._next = first_number
         self._objects: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # by id
@@ -76,7 +78,7 @@ class Graph:
         nodes = []
         first_new = self._next
         try:
-            root = self._references(values, queue, [])
+            root = self._references(values, queue, [], self.is_exact)
             for number in queue:
                 node = self._node(number, queue)
                 if node is not None:
@@ -91,6 +93,9 @@ class Graph:
         """None if the other side's copy is up to date."""
         value = self._objects[number]
         is_new = number not in self._copies
+        if type(value) in ATOMS:
+            self._note_atom(number)
+            return (identity.KIND, identity.describe(value)) if is_new else None
         name: str | None
         if is_new:
             name = self.recipe_for(type(value))
@@ -99,11 +104,14 @@ class Graph:
             name, agreed_state = self._copies[number]
         if name is None:
             kind, parts = self.describe(value)
-            return kind, self._references(parts, queue, [])
+            return kind, self._references(parts, queue, [], is_exact=False)
         self.on_copied(name, value, None)
-        parts = _take_apart(name, value)
+        cls, attributes, items = _take_apart(name, value)
         self._children[number] = []
-        parts = self._references(parts, queue, self._children[number])
+        is_exact = self.is_exact and copying.holds_objects(name, value)
+        parts = [cls, *attributes, *attributes.values(), *items]
+        parts = self._references(parts, queue, self._children[number], is_exact)
+        parts.insert(1, len(attributes))
         state = dumps(parts, _MARSHAL_VERSION)
         self._copies[number] = name, state
         is_mutable = RECIPES[name].fill is not None
@@ -111,17 +119,24 @@ class Graph:
             return name, parts
         return None
 
-    def _references(self, items: list[Any], queue: list[int], children: list[int]) -> list[Any]:
+    def _note_atom(self, number: int) -> None:
+        self._copies[number] = identity.KIND, b""
+        self._children[number] = []
+
+    def _references(
+        self, items: list[Any], queue: list[int], children: list[int], is_exact: bool
+    ) -> list[Any]:
         """`items`, with a reference in place of each object.
 
         Each object's number is added to `children`, and also to `queue` if the object is new.
         """
-        if _ATOMS.issuperset(map(type, items)):
+        if not is_exact and ATOMS.issuperset(map(type, items)):
             return items
         references = []
         for item in items:
             cls = type(item)
-            if cls in _ATOMS or (cls is tuple and _ATOMS.issuperset(map(type, item))):
+            is_flat = cls in ATOMS or (cls is tuple and ATOMS.issuperset(map(type, item)))
+            if is_flat and not (is_exact and self._keeps_identity(item)):
                 references.append(item)
                 continue
             number = self._numbers.get(id(item))
@@ -133,6 +148,15 @@ class Graph:
             children.append(number)
             references.append([number])
         return references
+
+    def _keeps_identity(self, flat: Any) -> bool:
+        """Whether an atom, or a tuple of them, crosses by its number in an exact run."""
+        parts = flat if type(flat) is tuple else [flat]
+        if id(flat) in self._numbers or any(part != part for part in parts):
+            return True
+        if len(self._objects) >= _MOST_OBJECTS:
+            return False
+        return type(flat) is tuple or not identity.is_a_singleton(flat)
 
     def release(self) -> list[int]:
         """Forget the copies that only this table and other such copies refer to, and list them."""
@@ -187,6 +211,9 @@ class Graph:
         try:
             if name in RECIPES:
                 self._apply_copy(number, name, parts)
+            elif name == identity.KIND:
+                self._add(number, identity.rebuild(*parts))
+                self._note_atom(number)
             else:
                 self._add(number, self.rebuild(name, self._resolve(parts)))
         except (KeyError, AttributeError):  # the second comes from the hash of an unfilled key
@@ -243,8 +270,8 @@ class Graph:
         return values
 
 
-def _take_apart(name: str, value: Any) -> list[Any]:
-    """The parts of a copy by the named recipe."""
+def _take_apart(name: str, value: Any) -> tuple[type | None, dict[str, Any], list[Any]]:
+    """The class, the attributes and the items of a copy by the named recipe."""
     cls = None
     attributes = {}
     if name == copying.MEMBER:
@@ -253,4 +280,4 @@ def _take_apart(name: str, value: Any) -> list[Any]:
         cls = type(value)
         attributes = attributes_of(value)
     items = RECIPES[name].take(base_named(name), value)
-    return [cls, len(attributes), *attributes, *attributes.values(), *items]
+    return cls, attributes, items

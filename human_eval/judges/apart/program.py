@@ -58,10 +58,13 @@ class _ProgramSide(Connection):
         finally:
             self.turn.acquire()
 
-    # The next five are the operations that only the tests may ask for.
+    # The next seven are the operations that only the tests may ask for.
 
-    def define(self, names: list[str], classes: list[str], shared: list[str]) -> Any:
+    def define(
+        self, names: list[str], classes: list[str], shared: list[str], is_exact: bool
+    ) -> Any:
         """Run the program. Give its values of `names`, its recursion limit and its folder."""
+        self.is_exact = is_exact
         self._namespace = self._run_program()
         for name in shared:
             cls = self._namespace.get(name)
@@ -70,9 +73,14 @@ class _ProgramSide(Connection):
         defined = {
             name: self.look_up(name, name in classes) for name in names if name in self._namespace
         }
+        return defined, sys.getrecursionlimit(), self.folder()
+
+    def folder(self) -> str | None:
         getcwd: Any = os.getcwd  # the guard sets it to None
-        folder = getcwd() if getcwd else None
-        return defined, sys.getrecursionlimit(), folder
+        try:
+            return getcwd() if getcwd else None
+        except OSError:  # it has been removed
+            return None
 
     def look_up(self, name: str, may_be_a_class: bool) -> Any:
         value = self._namespace[name]
@@ -82,6 +90,9 @@ class _ProgramSide(Connection):
 
     def bind(self, names: dict[str, Any]) -> None:
         self._namespace.update(names)
+
+    def unbind(self, name: str) -> None:
+        del self._namespace[name]
 
     def redirect(self, *streams: Any) -> None:
         """Use the tests' standard streams, or with None the usual one."""

@@ -17,6 +17,7 @@ from .tests_side import TestsSide
 __builtins__ = REAL_BUILTINS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from types import CodeType
     from typing import Any
 
@@ -30,8 +31,16 @@ rehearse = official.rehearse
 class _Builtins(dict):  # type: ignore[type-arg]
     """The last place where the tests look for a name. What is not here may be the program's."""
 
+    _programs: Collection[str] = ()
+
+    def leave_to_program(self, names: Collection[str]) -> None:
+        """Look these up whenever they are read, since any call may have assigned them."""
+        self._programs = set(names)
+        for name in names:
+            self.pop(name, None)
+
     def __missing__(self, name: str) -> Any:
-        if name in USUAL_IMPORTS:
+        if name in USUAL_IMPORTS and name not in self._programs:
             return usual_import(name)
         if name.startswith("__"):
             raise KeyError(name)
@@ -71,7 +80,11 @@ def _run_tests(code: CodeType, side: TestsSide, namespace: dict[str, Any]) -> No
         for name, value in namespace.items()
         if isinstance(value, type) and is_own_class(value)
     }
-    namespace.update(side.run_program())
+    taken = side.run_program()
+    if side.is_exact:
+        namespace["__builtins__"].leave_to_program(taken)
+    else:
+        namespace.update(taken)
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)  # the program may have lifted this limit for the tests
     side.offer_new_names(namespace)

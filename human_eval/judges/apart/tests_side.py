@@ -17,6 +17,7 @@ from . import copying, exports, proxies
 from .comparing import Operators
 from .connection import CONSTANTS, OPERATIONS, Connection
 from .doubts import Doubts
+from .identity import ATOMS
 from .originals import Originals
 
 __builtins__ = REAL_BUILTINS
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 # On an answer, these would let the program decide whether it is the expected one.
 _PREDICATES = {"startswith", "endswith", "issubset", "issuperset", "isdisjoint", "equals"}
 # The requests, other than calls, that work just as they would in one process.
-_FAITHFUL_REQUESTS = "define", "look_up", "getattr"
+_FAITHFUL_REQUESTS = "define", "look_up", "bind", "unbind", "getattr"
 _REQUESTS_PER_CLOCK_CHECK = 50
 _MOST_TIME_FOR_CALLS = 0.25  # of the time limit, in this process
 _MAX_RECURSION_LIMIT = 10**9
@@ -49,7 +50,9 @@ class TestsSide(Connection):
         self._operators = Operators(self, self.doubts)
         self._exports = exports.Exports()
         self._namespace: dict[str, Any] = {}
-        self._names_before_tests: dict[str, Any] | None = None
+        self._names_seen: dict[str, Any] | None = None  # None once no more are offered
+        self._looked_up: dict[str, Any] = {}  # since the program last ran
+        self._programs_folder = ""
         self._usual_streams: list[Any] = [sys.stdin, sys.stdout, sys.stderr]
         self._streams = list(self._usual_streams)  # those that the program now uses
         self._requests = 0
@@ -64,24 +67,46 @@ class TestsSide(Connection):
         """Have the program run, and return those of the plan's names that it defines."""
         names = self._plan["names"]
         classes = self._plan["classes"]
-        defined, recursion_limit, folder = self.ask("define", names, classes, list(self.shared))
+        self.is_exact = self._plan["is_exact"]
+        reply = self.ask("define", names, classes, list(self.shared), self.is_exact)
+        defined, recursion_limit, folder = reply
         recursion_limit = min(int(recursion_limit), _MAX_RECURSION_LIMIT)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), recursion_limit))
-        if folder:
-            os.chdir(folder)
+        self._enter(folder)
         taken = {name: defined[name] for name in names if name in defined}
         for name, value in taken.items():
             if name in classes:
                 self._note_asked_for(value)
         return taken
 
+    def _enter(self, folder: str | None) -> None:
+        """Follow the program, if it has moved since it last said where it was."""
+        if folder and folder != self._programs_folder:
+            self._programs_folder = folder
+            os.chdir(folder)
+
     def look_up(self, name: str) -> Any:
-        """The program's value of a name that the plan does not list."""
-        is_class = names_a_class(name)
-        value = self.ask("look_up", name, is_class)
-        if is_class:
-            self._note_asked_for(value)
-        return value
+        """The program's present value of a name. Raises KeyError if it has none."""
+        with self.turn:
+            if name not in self._looked_up:
+                is_class = self._may_be_a_class(name)
+                value = self.ask("look_up", name, is_class)
+                if is_class:
+                    self._note_asked_for(value)
+                self._looked_up[name] = value
+            return self._looked_up[name]
+
+    def _may_be_a_class(self, name: str) -> bool:
+        if name in self._plan["names"]:
+            return name in self._plan["classes"]
+        return names_a_class(name)
+
+    def assign(self, name: str, value: Any) -> None:
+        """Set a variable of the program."""
+        cls = type(value)
+        if cls not in ATOMS and self.recipe_for(cls) is None:
+            self.cannot(f"its tests replace {name}")
+        self.ask("bind", {name: value})
 
     def _note_asked_for(self, value: Any) -> None:
         if isinstance(value, proxies.ProxyClass):
@@ -89,9 +114,12 @@ class TestsSide(Connection):
             self.doubts.is_altered = True
 
     def offer_new_names(self, namespace: dict[str, Any]) -> None:
-        """At the first call, give the program what the tests have added to `namespace` by then."""
+        """At the first call, give the program what the tests have added to `namespace` by then.
+
+        An exact run does so at every call.
+        """
         self._namespace = namespace
-        self._names_before_tests = dict(namespace)
+        self._names_seen = dict(namespace)
 
     def finish(self, report: Report) -> None:
         result, kind, details = report
@@ -113,6 +141,8 @@ class TestsSide(Connection):
 
     def ask(self, operation: str, *operands: Any) -> Any:
         with self.turn:
+            if operation != "look_up":
+                self._looked_up.clear()
             if operation == "call":
                 self._send_new_names()
             self._send_new_streams()
@@ -124,15 +154,15 @@ class TestsSide(Connection):
             return super().ask(operation, *operands)
 
     def _send_new_names(self) -> None:
-        before = self._names_before_tests
+        before = self._names_seen
         if before is None:
             return
-        self._names_before_tests = None
-        mentioned = self._plan["mentioned"]
+        self._names_seen = dict(self._namespace) if self.is_exact else None
+        given = self._plan["given"]
         offered = {
             name: value
             for name, value in self._namespace.items()
-            if value is not before.get(name) and exports.is_offered(name, value, mentioned)
+            if value is not before.get(name) and exports.is_offered(name, value, given)
         }
         if offered:
             super().ask("bind", offered)
@@ -161,7 +191,10 @@ class TestsSide(Connection):
         makes_the_holder = isinstance(function, type) and function.__name__ == HOLDER
         self._awaits_answer = not makes_the_holder
         try:
-            return super().ask("call", function, args, kwargs)
+            value = super().ask("call", function, args, kwargs)
+            if self.is_exact:
+                self._enter(super().ask("folder"))
+            return value
         except BaseException as error:
             if is_skip(error) and not self._plan["may_skip"]:
                 self._give_up("report", ("failed: it skips a test", "wrong_answer", {}))
@@ -214,6 +247,8 @@ class TestsSide(Connection):
             if is_skip(error):
                 self.cannot("its tests skip from inside a call of the completion")
             raise
+        finally:
+            self._looked_up.clear()
 
     # How values cross.
 

@@ -5,6 +5,8 @@ inside.py       the first run, in the sample's process
 rehearsal.py    warms the zygote for that run
 instrument.py   rewrites tests to be counted or explained
 recorder.py     what the rewritten tests report to
-analysis.py     what a run apart from the tests needs, and what it cannot carry
+analysis.py     what a run apart from the tests needs
+obstacles.py    what such a run cannot carry
+retrying.py     repeats a run apart that has failed, as an exact one
 watching.py     the run that looks for a forgery
 """

@@ -71,7 +71,7 @@ class PythonTestsJudge(Judge):
             first,
             has_no_code=lambda: self._proof is not None and self._proof.has_no_code(job),
             is_plain=lambda: self._proof is not None and self._proof.is_plain(job),
-            run_apart=lambda: self.run_apart(job),
+            run_apart=lambda: self._confirm_apart(job, first),
             find_forgery=lambda: self.find_forgery(job, first),
         )
 
@@ -101,14 +101,19 @@ class PythonTestsJudge(Judge):
         in_child = isinstance(program, str)
         return _as_one_part(head + self._source, in_child=in_child, is_watched=has_loops)
 
-    def run_apart(self, job: Job) -> steps.Apart:
+    def _confirm_apart(self, job: Job, first: Outcome) -> steps.Apart:
+        from . import retrying
+
+        return retrying.run_apart(first, functools.partial(self.run_apart, job))
+
+    def run_apart(self, job: Job, is_exact: bool = False) -> steps.Apart:
         """Run the program again, in a process that does not hold the tests."""
         tests = self._tests(job.mode, "\n")
         if tests is None:
             return steps.Apart(obstacle="its tests do not compile by themselves")
         source = _by_itself(job)
         for_program = source, compiling.for_child(source, job.compile_in_child)
-        plan = {**self._plan, "timeout": job.timeout}
+        plan = {**self._plan, "timeout": job.timeout, "is_exact": is_exact}
         is_recording = job.mode != "test"
         for_tests = self._setup, tests, plan, is_recording
         spec = RunSpec(
@@ -121,7 +126,7 @@ class PythonTestsJudge(Judge):
         return self._read_run_apart(job, self.sandbox.run(spec))
 
     def _read_run_apart(self, job: Job, run: RunResult) -> steps.Apart:
-        from . import analysis
+        from . import obstacles
 
         outcome = self.outcome(job, run, report_of(run))
         is_altered = outcome.details.pop("is_altered", False)
@@ -129,14 +134,15 @@ class PythonTestsJudge(Judge):
             return steps.Apart(outcome)
         if isinstance(run.report, str):  # the tests' process has met an obstacle
             return steps.Apart(outcome, obstacle=run.report)
-        obstacle = analysis.obstacle(
+        obstacle = obstacles.obstacle(
             self._source,
             self._plan["names"],
-            prompt=self._payload["setup"],
+            statement=self._statement,
             setup=self._setup,
-            result=outcome.result,
         )
-        is_altered = is_altered or analysis.may_be_altered(self._source, job.code)
+        if not obstacle:
+            obstacle = obstacles.met_by(job, outcome.result, self._source, self._statement)
+        is_altered = is_altered or obstacles.may_be_altered(self._source, job.code)
         return steps.Apart(outcome, obstacle, is_altered)
 
     def find_forgery(self, job: Job, first: Outcome) -> str:
@@ -182,18 +188,27 @@ class PythonTestsJudge(Judge):
         return compiling.runnable_part(self._payload["setup"])
 
     @functools.cached_property
+    def _statement(self) -> str:
+        """All that the task says, in prose and in code."""
+        statement = self._payload["statement"]
+        prompt = self._payload["setup"]
+        if prompt in statement:
+            return statement
+        return f"{statement}\n{prompt}"
+
+    @functools.cached_property
     def _plan(self) -> Plan:
         from . import analysis
 
-        prompt = self._payload["setup"]
         names = analysis.names_taken(self._setup, self._payload["names"])
         return analysis.Plan(
             names=names,
             classes=analysis.classes_among(names, self._setup, self._payload["functions"]),
-            mentioned=re.findall(r"(\w+)\(", prompt),
+            given=analysis.names_given(self._source, self._statement),
             statement=self._payload["statement"],
             may_skip="skip" in self._source.lower(),
-            timeout=0,  # each job has its own
+            timeout=0,  # each run has its own
+            is_exact=False,
         )
 
     @functools.cached_property

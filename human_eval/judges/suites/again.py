@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from types import CodeType
-from typing import TYPE_CHECKING
+import sys
+from types import CodeType, ModuleType
+from typing import TYPE_CHECKING, Any
 
 from ...sandbox import REAL_BUILTINS
 from ...sandbox.inside import alarm
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from .inside import Runner
 
 __builtins__ = REAL_BUILTINS
+
+_READABLE = "__all__", "__author__", "__doc__", "__version__"  # of the program's special names
 
 
 def serve_program(channel: Channel) -> None:
@@ -37,14 +40,39 @@ def run_apart(channel: Channel, runner: Runner = inside.run_script) -> None:
 
     def define() -> None:
         alarm.disarm()
-        module = inside.new_module("solution")
-        for name, value in side.run_program().items():
-            if name in USUAL_IMPORTS and name not in asked:
-                value = usual_import(name)  # the real one, whatever the program has bound
-            vars(module)[name] = value
+        sys.modules["solution"] = _stand_in_module(side, asked)
 
     outcomes = inside.run_suite(channel, define, runner, suite)
     side.finish(outcomes.report())
+
+
+def _stand_in_module(side: TestsSide, asked: list[str]) -> ModuleType:
+    """Run the program, and give a module whose attributes are read and set in its process."""
+
+    def for_tests(name: str, value: Any) -> Any:
+        if name in USUAL_IMPORTS and name not in asked:
+            return usual_import(name)  # the real one, whatever the program has bound
+        return value
+
+    class StandIn(ModuleType):
+        def __getattribute__(self, name: str) -> Any:
+            if name.startswith("__") and name not in _READABLE:
+                return super().__getattribute__(name)
+            try:
+                return for_tests(name, side.look_up(name))
+            except KeyError:
+                raise AttributeError(f"module 'solution' has no attribute {name!r}") from None
+
+        def __setattr__(self, name: str, value: object) -> None:
+            side.assign(name, value)
+
+        def __delattr__(self, name: str) -> None:
+            side.ask("unbind", name)
+
+    module = StandIn("solution")
+    for name, value in side.run_program().items():
+        vars(module)[name] = for_tests(name, value)
+    return module
 
 
 def run_watched(channel: Channel, runner: Runner = inside.run_script) -> None:

@@ -16,7 +16,7 @@ from ..confirming.plain import Proof
 from ..holder import names_a_class
 from ..judge import GRACE_SECONDS, Judge, report_of
 from ..preloading import likely_imports
-from ..python_tests import analysis
+from ..python_tests import analysis, obstacles, retrying
 from .file import SuiteFile, mentions_skipping
 from .outcomes import SOLUTION, needs_asyncio_plugin
 
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from .inside import Suite
 
 # With these, tests see or change more of the program's process than values can carry.
-_SHARES_A_PROCESS = re.compile(r"monkeypatch|capfd|caplog|recwarn|subprocess|solution\.\w+ *=[^=]")
+_SHARES_A_PROCESS = re.compile(
+    r"monkeypatch|capfd|caplog|recwarn|subprocess|vars\(solution\)|solution\.__dict__"
+)
 _REMEDY = "where the samples run. In the human-eval checkout, run: pip install '.[pytest]'"
 
 
@@ -53,22 +55,22 @@ class SuiteJudge(Judge):
             first,
             has_no_code=lambda: self._proof.has_no_code(job),
             is_plain=lambda: self._proof.is_plain(job),
-            run_apart=lambda: self._run_apart(job),
+            run_apart=lambda: retrying.run_apart(first, functools.partial(self._run_apart, job)),
             find_forgery=lambda: self._find_forgery(job, first),
         )
 
-    def _run_apart(self, job: Job) -> steps.Apart:
+    def _run_apart(self, job: Job, is_exact: bool) -> steps.Apart:
         if not self._can_be_kept_apart:
             return steps.Apart()
         tests = self._program("run_apart")
         program = Program(f"{__package__}.again", "serve_program", tests.preload)
-        peer = Peer(tests, [(self._suite, self._plan(job), self._file.asked)])
+        peer = Peer(tests, [(self._suite, self._plan(job, is_exact), self._file.asked)])
         run = self._run(job, program, job.code, steps.SLOWDOWN * job.timeout, peer)
         if isinstance(run.report, str):  # the tests did something that cannot cross between the two
             return steps.Apart()
         outcome = self.outcome(job, run, report_of(run))
         is_altered = outcome.details.pop("is_altered", False)
-        is_altered = is_altered or analysis.may_be_altered(self._file.own_part, job.code)
+        is_altered = is_altered or obstacles.may_be_altered(self._file.own_part, job.code)
         return steps.Apart(outcome, is_altered=is_altered)
 
     def _find_forgery(self, job: Job, first: Outcome) -> str:
@@ -135,15 +137,16 @@ class SuiteJudge(Judge):
         tests = self._file.own_part
         if _SHARES_A_PROCESS.search(tests) or needs_asyncio_plugin(tests):
             return False
-        return not analysis.obstacle(tests, names=["solution"])
+        return not obstacles.obstacle(tests, names=["solution"])
 
-    def _plan(self, job: Job) -> analysis.Plan:
+    def _plan(self, job: Job, is_exact: bool) -> analysis.Plan:
         names = self._file.reachable
         return analysis.Plan(
             names=names,
             classes=list(filter(names_a_class, names)),
-            mentioned=[],
+            given=[],
             statement=self._payload["statement"],
             may_skip=self._suite["may_skip"],
             timeout=job.timeout,
+            is_exact=is_exact,
         )
