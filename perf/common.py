@@ -1,4 +1,4 @@
-"""What the benchmarks share: timing whole commands, and peers in environments of their own."""
+"""What the benchmarks share: taking turns, timing commands, and peers in their own environments."""
 
 import compileall
 import http.client
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 from human_eval.sandbox.inside.tree import below, stat_of
 
@@ -16,6 +17,37 @@ PEERS = ROOT / "perf/.peers"
 OURS = [sys.executable, "-m", "human_eval.evaluate_functional_correctness"]
 # As an install does, and as was done for the peers.
 compileall.compile_dir(ROOT / "human_eval", quiet=1)
+
+
+def add_against(parser):
+    parser.add_argument("--against", help="the folder of another checkout, to time too")
+
+
+def checkouts(against):
+    """By label, the environment in which a new Python imports this checkout, or the other."""
+    folders = {"ours": ROOT}
+    if against:
+        folders[against] = Path(against).resolve()
+        compileall.compile_dir(folders[against] / "human_eval", quiet=1)
+    return {label: {**os.environ, "PYTHONPATH": str(path)} for label, path in folders.items()}
+
+
+def compare(title, sides, unit="s", runs=3):
+    """Call each side in turn, `runs` times, so that a machine whose speed drifts favours none.
+
+    A side returns its cost. Each is printed with its ratio to that of "ours" in the same round.
+    """
+    costs = {label: [] for label in sides}
+    for _ in range(runs):
+        for label, side in sides.items():
+            costs[label].append(side())
+    print(title)
+    for label, own_costs in costs.items():
+        line = f"  {label}: {median(own_costs):.3g} {unit}"
+        if label != "ours":
+            ratios = [theirs / ours for theirs, ours in zip(own_costs, costs["ours"])]
+            line += f", {median(ratios):.3g} times ours ({min(ratios):.3g} to {max(ratios):.3g})"
+        print(line, flush=True)
 
 
 def peer(requirement):

@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from common import compare
+
 from human_eval import Evaluator
 from human_eval.data import stream_jsonl
 from human_eval.integrations.genlm.shared import unpack
@@ -23,33 +25,33 @@ problems = {row["question_id"]: row for file in files for row in stream_jsonl(fi
 instances = {i.instance_id: i for file in files for i in LiveCodeBenchDataset.from_jsonl(file)}
 rows = [row for row in stream_jsonl(folder / "verdicts.jsonl") if row["official_seconds"] < 5]
 pairs = [(problems[row["question_id"]], row["code"]) for row in rows]
-recorded = sum(row["official_seconds"] for row in rows)
-print(f"{len(rows)} programs that do not time out. Official grader, as recorded: {recorded:.1f} s")
-
-seconds = {}
-for workers in (1, None):
-    began = time.perf_counter()
-    with Evaluator(n_workers=workers, dedupe=False) as evaluator:
-        found = list(evaluator.check_many(pairs))
-    seconds[workers] = time.perf_counter() - began
-    assert [each.passed for each in found] == [row["expected_passed"] for row in rows]
-    print(f"ours, n_workers={workers}: {seconds[workers]:.2f} s, start-up included")
-
 # Only programs that pass run outside the sandbox. The others stand in as an empty program.
 PRELUDE = "from typing import *; from collections import *; import json, sys\n"
-began, count = time.perf_counter(), 0
-with tempfile.TemporaryDirectory() as scratch:
-    for row in rows:
-        tests, name = unpack(instances[row["question_id"]].eval_sample)
-        call = f"\nSolution().{name}(*map(json.loads, sys.stdin))" if name else ""
-        program = PRELUDE + (row["code"] + call) * row["expected_passed"]
-        for given, _ in tests[: len(row["expected_results"])]:
-            command = [sys.executable, "-I", "-c", program]
-            subprocess.run(command, input=given, text=True, capture_output=True, cwd=scratch)
-            count += 1
-fresh = time.perf_counter() - began
-print(f"a fresh interpreter for each of {count} tests, one at a time: {fresh:.1f} s", end=", ")
-print(f"{fresh / seconds[1]:.1f} times ours with one worker")
+
+
+def ours():
+    began = time.perf_counter()
+    with Evaluator(n_workers=1, dedupe=False) as evaluator:
+        passes = [verdict.passed for verdict in evaluator.check_many(pairs)]
+    assert passes == [row["expected_passed"] for row in rows]
+    return time.perf_counter() - began
+
+
+def fresh_interpreters():
+    began = time.perf_counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        for row in rows:
+            tests, name = unpack(instances[row["question_id"]].eval_sample)
+            call = f"\nSolution().{name}(*map(json.loads, sys.stdin))" if name else ""
+            program = PRELUDE + (row["code"] + call) * row["expected_passed"]
+            for given, _ in tests[: len(row["expected_results"])]:
+                command = [sys.executable, "-I", "-c", program]
+                subprocess.run(command, input=given, text=True, capture_output=True, cwd=scratch)
+    return time.perf_counter() - began
+
+
+sides = {"a fresh interpreter for each test": fresh_interpreters, "ours": ours}
+compare(f"{len(rows)} programs that do not time out, one at a time", sides)
 
 
 async def prefixes():

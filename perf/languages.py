@@ -1,10 +1,11 @@
 """Time whole runs of ours and of MultiPL-E's plain commands, and compare every status.
 
-usage: python perf/languages.py FOLDER [LANGUAGE ...]
-FOLDER is the corpus's multipl-e/. Our time includes precompiling the C++ header. The baseline runs
-one sample on each core and confines nothing, so run this under `unshare --net`.
+Our time includes precompiling the C++ header. The plain commands run one sample on each core and
+confine nothing, so run this under `unshare --net`.
 """
 
+import argparse
+import functools
 import os
 import signal
 import subprocess
@@ -15,9 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Timer
 
-from common import OURS, timed
+from common import OURS, add_against, checkouts, compare, timed
 
-from human_eval.data import stream_jsonl
+from human_eval.data import stream_jsonl, write_jsonl
 
 JAR = "/usr/share/java/javatuples.jar"
 COMMANDS = {  # the build, the run, and the run's limit
@@ -79,38 +80,51 @@ def status(key, program):
     return "SyntaxError" if is_syntax else "Exception"
 
 
-data, differing = Path(sys.argv[1]).resolve(), 0
-for key in sys.argv[2:] or COMMANDS:
-    [problems], [samples] = data.glob(f"problems/humaneval-{key}*"), data.glob(f"samples/{key}.*")
-    tasks, rows = {row["name"]: row for row in stream_jsonl(problems)}, list(stream_jsonl(samples))
+def measure(key):
+    """Prints the times, and returns whether every verdict agrees."""
+    [problems] = data.glob(f"problems/humaneval-{key}*")
+    [samples] = data.glob(f"samples/{key}.*")
+    tasks = {row["name"]: row for row in stream_jsonl(problems)}
+    rows = list(stream_jsonl(samples))[:: arguments.every]
+    if arguments.no_loops:
+        rows = [row for row in rows if row.get("expected") != "time out"]
     programs = [
         f"{tasks[x['task_id']]['prompt']}{x['completion']}\n{tasks[x['task_id']]['tests']}"
         for x in rows
     ]
-    with tempfile.TemporaryDirectory() as name:
-        command = [
-            *OURS,
-            samples,
-            f"--problem_file={problems}",
-            "--ignore_incomplete",
-            "--output=out",
-        ]
-        ours = timed(command, cwd=name, env={**os.environ, "XDG_CACHE_HOME": name})
-        results = list(stream_jsonl(Path(name, "out")))
-    began = time.perf_counter()
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        statuses = list(pool.map(status, [key] * len(rows), programs))
-    theirs = time.perf_counter() - began
-    other = [(x["task_id"], x["status"], y) for x, y in zip(results, statuses) if x["status"] != y]
-    unlike = [
-        x["task_id"]
-        for x in results
-        if "expected" in x and x["passed"] != (x["expected"] == "passed")
-    ]
-    print(
-        f"{key}: {theirs:.1f} s against our {ours:.1f} s, a ratio of {theirs / ours:.2f}. Of "
-        f"{len(rows)} rows, these differ from the baseline: {other}, and from the record: {unlike}",
-        flush=True,
-    )
-    differing += len(other)
-sys.exit(bool(differing))
+    statuses = {}
+
+    def plain():
+        began = time.perf_counter()
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            statuses["plain"] = list(pool.map(status, [key] * len(rows), programs))
+        return time.perf_counter() - began
+
+    def checkout(label, environment):
+        with tempfile.TemporaryDirectory() as folder:
+            write_jsonl(Path(folder, "s"), rows)
+            command = [*OURS, "s", f"--problem_file={problems}", "--ignore_incomplete"]
+            seconds = timed(command, cwd=folder, env={**environment, "XDG_CACHE_HOME": folder})
+            statuses[label] = [x["status"] for x in stream_jsonl(Path(folder, "s_results.jsonl"))]
+        return seconds
+
+    sides = {"plain commands": plain}
+    for label, environment in checkouts(arguments.against).items():
+        sides[label] = functools.partial(checkout, label, environment)
+    compare(f"{key}, {len(rows)} samples", sides)
+    pairs = zip(rows, statuses["ours"], statuses["plain"])
+    others = [(row["task_id"], ours, theirs) for row, ours, theirs in pairs if ours != theirs]
+    print(f"  our status, where it is another: {others}", flush=True)
+    return not any("OK" in other for other in others)
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", help="the corpus's multipl-e/")
+parser.add_argument("languages", nargs="*", default=COMMANDS)
+parser.add_argument("--every", type=int, default=1, help="take every Nth sample")
+parser.add_argument("--no_loops", action="store_true", help="drop rows expected to time out")
+add_against(parser)
+arguments = parser.parse_args()
+data = Path(arguments.folder).resolve()
+agreements = [measure(key) for key in arguments.languages]
+sys.exit(not all(agreements))

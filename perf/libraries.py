@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import OURS, timed, verdicts
+from common import OURS, compare, timed, verdicts
 
 from human_eval.data import stream_jsonl, write_jsonl
 
@@ -52,11 +52,15 @@ with tempfile.TemporaryDirectory() as name:
     write_jsonl(folder / "samples.jsonl", samples)
     command = [*OURS, "samples.jsonl", "-p=problems.jsonl", f"--python={environment}", "-n=2"]
     timed(command, **how)  # which tries the solutions, and keeps what it finds
-    ours = timed(command, **how)
+
+    def theirs():
+        # Some tests leave processes behind, which would hold a pipe open.
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        began = time.perf_counter()
+        subprocess.run([environment / "bin/python", "-c", THEIRS], check=True, **quiet, **how)
+        return time.perf_counter() - began
+
+    sides = {"untrusted_check": theirs, "ours": lambda: timed(command, **how)}
+    compare(f"{len(rows)} solutions", sides)
     passed = sum(verdicts(folder / "samples.jsonl_results.jsonl"))
-    # Some tests leave processes behind, which would hold a pipe open.
-    began, quiet = time.perf_counter(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    subprocess.run([environment / "bin/python", "-c", THEIRS], check=True, **quiet, **how)
-    theirs, expected = time.perf_counter() - began, int((folder / "passed").read_text())
-print(f"untrusted_check: {theirs:.1f} s, {expected} of {len(rows)} pass")
-print(f"ours: {ours:.1f} s, {passed} pass, {theirs / ours:.2f} times as fast")
+    print(f"{int((folder / 'passed').read_text())} pass in untrusted_check, and {passed} in ours")

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import OURS, PEERS, peer, timed, verdicts
+from common import OURS, PEERS, compare, peer, timed, verdicts
 
 from human_eval.data import stream_jsonl, write_jsonl
 
@@ -27,17 +27,25 @@ with tempfile.TemporaryDirectory() as name:
     native.write_bytes(gzip.decompress((data / f"{native.name}.gz").read_bytes()))
     environment = {f"{dataset.upper()}_OVERRIDE_PATH": str(native), "XDG_CACHE_HOME": str(cache)}
     how = {"cwd": folder, "env": {**os.environ, **environment, "HUMAN_EVAL_DATA": str(data)}}
-    for run in ["timed"] if list(cache.rglob("*.pkl")) else ["warm", "timed"]:
-        empty = [{"task_id": key, "solution": "pass"} for key in {row["task_id"] for row in rows}]
-        write_jsonl(folder / f"{run}.jsonl", rows if run == "timed" else empty)
-        theirs = timed(
-            [evalplus, f"--dataset={dataset}", f"--samples={run}.jsonl", "--parallel=2"], **how
-        )
-        ours = timed([*OURS, f"{run}.jsonl", f"--benchmark={dataset}+", "--timeout=1"], **how)
+
+    def theirs(file="timed"):
+        (folder / f"{file}_eval_results.json").unlink(missing_ok=True)
+        words = f"--dataset={dataset}", f"--samples={file}.jsonl", "--parallel=2"
+        return timed([evalplus, *words], **how)
+
+    def ours(file="timed"):
+        return timed([*OURS, f"{file}.jsonl", f"--benchmark={dataset}+", "--timeout=1"], **how)
+
+    if not list(cache.rglob("*.pkl")):
+        task_ids = {row["task_id"] for row in rows}
+        write_jsonl(folder / "warm.jsonl", [{"task_id": x, "solution": "pass"} for x in task_ids])
+        theirs("warm")
+        ours("warm")
+    write_jsonl(folder / "timed.jsonl", rows)
+    compare(f"{len(rows)} samples", {"evalplus 0.3.1": theirs, "ours": ours})
     judged = json.loads((folder / "timed_eval_results.json").read_text())["eval"]
     passed = sum(verdicts(folder / "timed.jsonl_results.jsonl"))
 expected = sum(
     r["base_status"] == r["plus_status"] == "pass" for each in judged.values() for r in each
 )
-print(f"evalplus 0.3.1: {theirs:.1f} s, {expected} pass")
-print(f"ours: {ours:.1f} s, {passed} pass, {theirs / ours:.2f} times as fast")
+print(f"{expected} pass in evalplus, and {passed} in ours")

@@ -1,7 +1,6 @@
 """Show that time for each sample, memory, descriptors and processes stay flat. Linux only.
 
-usage: python perf/scale.py SAMPLE_FILE [files] [checks] [replies] [workers] [contest]
-For `replies`, each sample is made into a chat reply, and extracted.
+usage: python perf/scale.py SAMPLE_FILE [files] [checks] [workers] [contest]
 """
 
 import base64
@@ -56,30 +55,6 @@ def files(folder):
             f"{1000 * seconds / count:.3f} ms each ({seconds / count / first:.2f} of the first); "
             f"main process {1000 * cpu / count:.3f} ms of CPU each, peak {peak:.0f} MB"
         )
-
-
-def as_replies(count):
-    for row in samples(count, True):
-        yield {**row, "completion": f"Here it is:\n```python\n{row['completion']}\n```\nDone."}
-
-
-def replies(folder):
-    count = 32_800
-    write_jsonl(folder / "none.jsonl", as_replies(164))
-    write_jsonl(folder / "replies.jsonl", as_replies(count))
-    start, cpu = (
-        measure(folder / x, "--extract", "--ignore_incomplete")[1]
-        for x in ("none.jsonl", "replies.jsonl")
-    )
-    print(
-        f"{count} replies in a file: main process {1000 * (cpu - start) / count:.3f} ms of CPU each"
-    )
-    with Evaluator(extract=True) as evaluator:
-        pairs = [(row["task_id"], row["completion"]) for row in as_replies(count)]
-        evaluator.check(*pairs[0])
-        began = time.process_time()
-        collections.deque(evaluator.check_many(pairs), 0)
-        print(f"through Evaluator: {1000 * (time.process_time() - began) / count:.3f} ms each")
 
 
 def workers(folder):
@@ -141,7 +116,7 @@ def contest(folder):
     print(f"a {size:.2f} GB LiveCodeBench file: {seconds:.0f} s; main process peak {peak:.0f} MB")
 
 
-for part in (files, checks, replies, workers, contest):
+for part in (files, checks, workers, contest):
     if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
         with tempfile.TemporaryDirectory() as name:
             part(Path(name))

@@ -1,52 +1,37 @@
-"""The CPU time of /run_code, of a pytest row and of TACO rows, each against its usual judge.
+"""The CPU time of /run_code and of a pytest row, each against its usual judge.
 
-usage: python perf/training.py FOLDER PRIME_CODE
-FOLDER is the corpus's training/. PRIME_CODE is the folder utils/reward_score/prime_code of verl's
-wheel. It confines nothing, so run this in a network namespace with only loopback.
+usage: python perf/training.py FOLDER
+FOLDER is the corpus's training/. pytest confines nothing, so run this in a network namespace with
+only loopback.
 """
 
-import importlib
-import json
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from common import Service, tree_cpu
+from common import Service, compare, tree_cpu
 
 from human_eval import Evaluator
 from human_eval.data import stream_jsonl
 
-data, prime = map(Path, sys.argv[1:])
+
+def cpu_of(work, items, pid=None):
+    """A side for `compare`: the milliseconds for each item, of a process and all below it."""
+
+    def side():
+        work(items[0])
+        began = tree_cpu(pid or os.getpid())
+        for item in items:
+            work(item)
+        return 1000 * (tree_cpu(pid or os.getpid()) - began) / len(items)
+
+    return side
 
 
-def cpu_of(work, items):
-    work(items[0])
-    began = tree_cpu(os.getpid())
-    for item in items:
-        work(item)
-    return 1000 * (tree_cpu(os.getpid()) - began) / len(items)
-
-
-def show(name, theirs, ours):
-    print(
-        f"{name}: {theirs:.1f} ms against our {ours:.1f} ms, a ratio of {theirs / ours:.1f}",
-        flush=True,
-    )
-
-
-with Service() as service:
-    connection = service.connect()
-    service.run(connection, "print(0)")
-    began = tree_cpu(service.process.pid)
-    for n in range(1000):
-        service.run(connection, f"print({n})")
-    ours = tree_cpu(service.process.pid) - began
-fresh = cpu_of(
-    lambda n: subprocess.run([sys.executable, "-c", f"print({n})"], capture_output=True), range(100)
-)
-show("/run_code", fresh, ours)
+def fresh_interpreter(number):
+    subprocess.run([sys.executable, "-c", f"print({number})"], capture_output=True)
 
 
 def fresh_pytest(row):
@@ -59,23 +44,26 @@ def fresh_pytest(row):
         )
 
 
-rows = [
-    row for row in stream_jsonl(data / "kodcode-r1-trials.jsonl.gz") if row["result"] == "Pass"
-][:20]
-with Evaluator(n_workers=1) as evaluator:
-    for row in rows:  # so that each row's controls have run
-        evaluator.check(row, row["solution"])
-    show(
-        "a pytest row",
-        cpu_of(fresh_pytest, rows),
-        cpu_of(lambda x: evaluator.check(x, x["solution"]), rows),
-    )
+with Service() as service:
+    connection = service.connect()
 
-    sys.path.insert(0, str(prime.parent))
-    score = importlib.import_module(prime.name).compute_score
-    rows = list(stream_jsonl(data / "deepcoder-taco-areal.jsonl.gz"))
-    pairs = [
-        (row, code) for row in rows for code in row["solutions"][:3] if evaluator.check(row, code)
-    ]
-    theirs = cpu_of(lambda x: score(x[1], json.loads(x[0]["input_output"]), continuous=True), pairs)
-    show("a TACO row", theirs, cpu_of(lambda pair: evaluator.check(*pair), pairs))
+    def request(number):
+        service.run(connection, f"print({number})")
+
+    sides = {
+        "a fresh interpreter": cpu_of(fresh_interpreter, range(100)),
+        "ours": cpu_of(request, range(500), service.process.pid),
+    }
+    compare("A /run_code request", sides, "ms")
+
+trials = stream_jsonl(Path(sys.argv[1], "kodcode-r1-trials.jsonl.gz"))
+rows = [row for row in trials if row["result"] == "Pass"][:20]
+with Evaluator(n_workers=1) as evaluator:
+
+    def check(row):
+        evaluator.check(row, row["solution"])
+
+    for row in rows:  # so that each row's controls have run
+        check(row)
+    sides = {"a fresh pytest": cpu_of(fresh_pytest, rows), "ours": cpu_of(check, rows)}
+    compare("A pytest row", sides, "ms")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import urllib.request
@@ -15,6 +16,8 @@ from test_install import built, empty_cache, install  # noqa: F401
 
 pytestmark = pytest.mark.extras
 SUITE = {"task_id": "t/0", "test": "def test_it():\n    assert double(2) == 4\n"}
+ALONE = "unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"
+OFFLINE = {"PATH": os.environ["PATH"], "HF_HOME": "hub", "HF_HUB_OFFLINE": "1"}
 CONTENT = b"{}\n"
 DOWNLOAD = """
 from human_eval.benchmarks.livecodebench import releases
@@ -87,22 +90,40 @@ def boxer(programs, start):
 
 
 def ray(programs, start):
-    alone = (
-        "unshare",
-        "--net",
-        "--map-root-user",
-        "sh",
-        "-c",
-        'ip link set lo up && exec "$@"',
-        "sh",
-    )
-    return scores(programs, "--backend=ray", before=alone)
+    return scores(programs, "--backend=ray", before=ALONE)
+
+
+def prints(programs, source):
+    return command(*ALONE, programs / "python", "-c", source, env=OFFLINE).stdout.split()[-1]
+
+
+def evaluate(programs, start):
+    source = """import evaluate, human_eval.integrations.code_eval as ours
+metric = evaluate.load(ours.PATH)
+print(metric.compute(predictions=[["a = 1", "a = 2"]], references=["assert a == 1"])[0]["pass@1"])
+"""
+    return prints(programs, source) == "0.5"
+
+
+def lm_eval(programs, start):
+    source = f"""from lm_eval.tasks import TaskManager
+import human_eval.integrations.lm_eval.hooks
+folder = {command(programs / "python", "-m", "human_eval.integrations.lm_eval").stdout.strip()!r}
+print("humaneval_evalplus" in TaskManager(include_path=folder, include_defaults=False).all_tasks)
+"""
+    return prints(programs, source) == "True"
+
+
+def verifiers(programs, start):
+    source = "import verifiers\nfrom human_eval.integrations.verifiers import reward_with\n"
+    return prints(programs, source + "print(callable(reward_with(max_tests=2)))") == "True"
 
 
 JOBS = {
     each.__name__: each
     for each in (openai, report, livecodebench, bigcodebench, parquet, inspect, serve, boxer, ray)
 }
+JOBS.update({"evaluate": evaluate, "lm-eval": lm_eval, "verifiers": verifiers})
 JOBS["pytest"] = suite
 
 
@@ -115,7 +136,7 @@ def test_an_extra_does_its_job(built, start, extra, versions):  # noqa: F811
         with zipfile.ZipFile(wheel) as archive:
             [name] = [each for each in archive.namelist() if each.endswith("/METADATA")]
             bounds = re.findall(
-                rf'Dist: (\S+)>=(\S+); extra == "{extra}"', archive.read(name).decode()
+                rf'Dist: (\S+)>=(\S+); .*extra == "{extra}"', archive.read(name).decode()
             )
         assert bounds
         wanted = [f"{wheel}[{extra}]", *map("==".join, bounds)]

@@ -1,5 +1,6 @@
 """What a release offered keeps working. Add to this file and its fixtures; never take away."""
 
+import ast
 import asyncio
 import dataclasses
 import importlib
@@ -42,6 +43,27 @@ def signature(function):
     return str(annotated.replace(parameters=bare, return_annotation=empty))
 
 
+def surface_of_plug_ins():
+    """From their text, since each needs its harness to be imported."""
+    folder = ROOT / "human_eval/integrations"
+    for name in ("code_eval", "inspect", "verifiers"):
+        trees = [
+            ast.parse(path.read_text())
+            for path in (*folder.glob(f"{name}.py"), *folder.glob(f"{name}/*.py"))
+        ]
+        nodes = [node for tree in trees for node in tree.body]
+        [public] = [node.value for node in nodes if ast.unparse(node).startswith("__all__")]
+        for member in ast.literal_eval(public):
+            path = f"human_eval.integrations.{name}.{member}"
+            yield path
+            for node in nodes:
+                if getattr(node, "name", "") == member and hasattr(node, "args"):
+                    names = [part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)]
+                    yield from (f"{path} takes {each}" for each in names)
+    for task in folder.glob("lm_eval/*.yaml"):
+        yield "lm-eval " + re.search(r"^task: .*", task.read_text(), re.M)[0]
+
+
 def surface():
     """A line for each public name, method, keyword, flag, benchmark and route."""
     for suffix in MODULES:
@@ -68,6 +90,7 @@ def surface():
             positional.append(command.variadic + "...")
         yield " ".join(["human-eval", verb, *positional])
         yield from (f"human-eval {verb} --{flag}" for flag in command.flags)
+    yield from surface_of_plug_ins()
     yield from (f"benchmark {name}" for name in NAMES)
     app = FastAPI(openapi_url=None)
     for module in (sandbox_fusion, rewards):
@@ -77,7 +100,7 @@ def surface():
 
 def test_the_public_names_signatures_and_flags(humaneval):
     now = set(surface())
-    pinned = set((FIXTURES / "surface.txt").read_text().splitlines())
+    pinned = {line for file in FIXTURES.glob("surface*") for line in file.read_text().splitlines()}
     assert now <= pinned
     for line in pinned - now:  # it has gained keywords, each with a default
         gained = r"(, \*)?(, \w+=[^,]+)+\)"

@@ -13,7 +13,7 @@ from ..core.errors import InputError
 from ..core.job import Details, Extractor, Tests
 from ..core.verdict import Verdict
 from ..extraction.syntax import parse
-from ..judges.compiling import lines_of
+from ..judges.compiling import lines_of, runnable_part
 from .examples import Example, examples_in
 from .shapes import without_arrays
 from .task import Facts, Task, tests_of
@@ -26,7 +26,7 @@ _TOLD_TO_DEFINE = re.compile(
     r"\b(?:def|[Ww]rite|[Ii]mplement|[Dd]efine|functions?|named|called|and)\s+`?(\w+)(?:`|\(\w)"
     r"|\b(?:named|called|custom|own)\s+(?:exception\s+|class\s+)?[\"'`]?(\w+)"
 )
-_DEEP_INDENT = " " * 16  # deeper than any block that a prompt leaves open
+
 
 # Limits on what an explanation shows.
 LONGEST_TEST = 600  # characters
@@ -122,9 +122,7 @@ class FunctionTask(Task):
         return self._after_the_prompt(stubs(self.names, super().empty_answer(raises)))
 
     def _after_the_prompt(self, code: str) -> str:
-        start = self.prompt.rstrip()
-        if start.endswith(":"):
-            start += f"\n{_DEEP_INDENT}pass"
+        start = runnable_part(self.prompt.rstrip())
         return f"{start}\n{code}"
 
     def functions(self) -> list[str]:

@@ -65,7 +65,7 @@ class MbppTask(FunctionTask):
         test = lines_under(row, "test_imports") + setup + assertions
         if reason := shapes.ignored_column(row, _COLUMNS, test):
             raise InputError(reason)
-        if reason := shapes.void_test(test):
+        if reason := shapes.void_test(test, statement):
             raise InputError(reason)
 
         self.solution = shapes.first_text(row, "code")

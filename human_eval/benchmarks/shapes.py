@@ -157,8 +157,11 @@ def _is_part_of(text: str, program: str) -> bool:
     return all(line.strip() in program for line in text.split("\n"))
 
 
-def void_test(test: str) -> str | None:
-    """Why some of the tests in `test` would never run, never fail or never pass, if so."""
+def void_test(test: str, statement: str = "") -> str | None:
+    """Why some of the tests in `test` would never run, never fail or never pass, if so.
+
+    A function that the `statement` names is there for the answer to call, and is no test.
+    """
     if run := _UNCHECKED_RUN.search(test):
         return f"its test discards the result of {run[1]}. Assert that the run was successful"
     if reason := _void_comparison(test):
@@ -167,7 +170,7 @@ def void_test(test: str) -> str | None:
         return (
             "its `check` is a coroutine, which nothing awaits. Call asyncio.run in a plain `check`"
         )
-    if name := _uncalled_test(test):
+    if name := _uncalled_test(test, statement):
         return (
             f"its test defines {name} and never runs it. "
             "Call it, or rename `check`, so that pytest runs the tests"
@@ -182,14 +185,14 @@ def void_suite(test: str) -> str | None:
     return _void_comparison(test)
 
 
-def _uncalled_test(test: str) -> str | None:
+def _uncalled_test(test: str, statement: str) -> str | None:
     """The name of the first test function or class that nothing uses."""
     names = [function or cls for function, cls in _TEST_DEFINITION.findall(test)]
     if not names or _FINDS_TESTS.search(test):
         return None
     tree = tree_of(test)
     defined = {getattr(node, "name", "") for node in ast.walk(tree)}
-    unused = defined - names_in([tree])
+    unused = defined - names_in([tree]) - set(re.findall(r"\w+", statement))
     return next((name for name in names if name in unused), None)
 
 

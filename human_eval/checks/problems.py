@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import gzip
-import io
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from pathlib import Path
-from typing import IO, cast
 
 from tqdm import tqdm
 
 from ..benchmarks.task import Benchmark
-from ..core import files, integers
+from ..core import integers
 from ..core.errors import UsageError, note
 from ..engine.engine import Engine
 from ..inputs.rows import read_problem_rows, read_rows
+from ..runs import compressing
 from ..scoring.findings import about_constants
 from ..settings import Settings
 
@@ -55,25 +53,13 @@ def check_output_name(name: str) -> None:
         )
 
 
-@contextlib.contextmanager
-def _replacing(path: Path) -> Iterator[IO[str]]:
-    """Like `files.replacing`, but the text is compressed if the name ends in .gz."""
-    with files.replacing(path) as file:
-        if path.suffix.lower() != ".gz":
-            yield file
-            return
-        raw = cast(io.TextIOWrapper, file).buffer
-        with gzip.open(raw, "wt", encoding="utf-8", newline="\n") as compressed:
-            yield compressed
-
-
 @integers.of_any_length()
 def write_trusted(benchmark: Benchmark, untrusted: Container[str], path: Path) -> int:
     """Write the rows of every other task as they are, and count them."""
     count = 0
-    with _replacing(path) as file:
+    with compressing.replacing(path) as file:
         for source in benchmark.files:
-            originals = read_rows(source, _LARGEST_ROW)
+            originals = read_rows(source, _LARGEST_ROW, numbers_are_ids=True)
             with_ids = read_problem_rows(source, needs_ids=False)
             for (_, original), (_, with_id) in zip(originals, with_ids):
                 task_id = str(with_id["task_id"])

@@ -22,13 +22,13 @@ from .journal import NOWHERE, Journal, key_of, key_of_text
 # jobs nor the verdicts that are ready wait for its next sample.
 Numbered = Optional[tuple[int, Optional[Job]]]
 
-JOBS_AHEAD = 64  # for each worker: how many jobs may be submitted and unfinished
+JOBS_AHEAD = 192  # for each worker: how many jobs may be submitted and unfinished
 # When verdicts must come in order, this many keep the other workers busy while the first sample in
 # line runs to its time limit.
 _JOBS_AHEAD_IN_ORDER = 256
 
 
-_CHUNK = 64  # jobs that are handed to the backend together, unless they must come in order
+_CHUNK = 96  # jobs that are handed to the backend together, unless they must come in order
 _MOST_PREFIXES = 10_000
 
 # A sample's number, its verdict or the reason why it has none, and the verdict's place in the

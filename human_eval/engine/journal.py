@@ -19,7 +19,6 @@ from typing import IO, Any
 
 from ..core import files
 from ..core.errors import InputError, note
-from ..inputs.records import json_text
 
 VERSION = 1
 NOWHERE = 0  # the place of what is not in the journal. The header is there, so no entry can be
@@ -183,7 +182,7 @@ def _open_locked(path: Path) -> IO[bytes]:
 
 def _line_of(key: bytes, value: Any) -> bytes:
     hex_key = key.hex().encode()
-    text = json_text(value).encode()
+    text = json.dumps(value).encode()
     return b"%s %08x %s\n" % (hex_key, zlib.crc32(hex_key + text), text)
 
 

@@ -11,14 +11,6 @@ from .chat_formats import MARKER
 from .fences import PROGRAM_START, blocks
 from .json_replies import CODE_FIELD, FUNCTION_LINE, code_in_json
 
-__all__ = [
-    "answers",
-    "blocks",
-    "extract_last_fenced",
-    "is_format_failure",
-    "last_fenced",
-]
-
 _ANSWER_TAG = re.compile(
     r"""
       < (?P<slash>/?) (?:answer|final_answer|solution|final) >      # </answer>

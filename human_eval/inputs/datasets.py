@@ -5,9 +5,11 @@ Standard library only: setup.py uses this at build time.
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,8 +41,22 @@ def cache() -> Path:
 
 def write_to_cache(path: Path, data: bytes) -> None:
     """Raises InputError."""
-    try:
+    with _writing_the_cache(path):
         files.write_bytes(path, data)
+
+
+def folder_in_cache(name: str) -> Path:
+    """It is made if need be. Raises InputError."""
+    folder = cache() / name
+    with _writing_the_cache(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextlib.contextmanager
+def _writing_the_cache(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"{path}: the cache cannot be written ({error.strerror}). Set XDG_CACHE_HOME to a "

@@ -38,10 +38,6 @@ _DECODER = json.JSONDecoder()
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} deep. Flatten or remove it"
 
 
-def json_text(value: object) -> str:
-    return json.dumps(value)
-
-
 def place_name(place: Place) -> str:
     if isinstance(place, str):
         return place

@@ -13,7 +13,7 @@ from ..benchmarks.infilling import InfillingTask
 from ..benchmarks.shapes import is_prose
 from ..benchmarks.task import Problem
 from ..core.errors import InputError
-from ..extraction import chat, replies
+from ..extraction import chat, fences
 from ..inputs.records import Row
 from ..judges.compiling import lines_of, runnable_part
 from ..settings import Keywords, TaskSettings, number
@@ -111,7 +111,7 @@ def _code_in(prompt: str) -> tuple[str, str]:
         return prompt, ""
     if _is_an_unfinished_statement(rest, program) and not is_prose(prompt):
         return program, rest
-    for block in reversed(replies.blocks(prompt)):
+    for block in reversed(fences.blocks(prompt)):
         if code := _code_around_a_definition(block.text):
             return code + "\n", ""
     return "", ""

@@ -9,8 +9,9 @@ from ..core.errors import first_few
 from ..core.findings import Finding
 from ..core.verdict import NO_COMPLETION
 from ..inputs.records import Document
+from ..runs.omissions import UNFINISHED
 from ..runs.summary import read_findings
-from ..scoring.findings import about_faulty_tasks, about_imports
+from ..scoring.findings import about_faulty_tasks, about_filtered, about_imports
 from ..scoring.tally import MISSING_PACKAGE
 from .loading import Entry, Run
 
@@ -61,10 +62,9 @@ def _about_samples(run: Run) -> Iterator[Finding]:
             packages[missing[1]] += 1
     if packages:
         yield about_imports(packages, len(entries))
-    if filtered := run.summary.get("filtered"):
-        count = sum(filtered.values())
-        message = f"{count} samples that a content filter stopped are left out"
-        yield Finding("left_out_by_filter", message, count, tuple(filtered))
+    yield from about_filtered(run.summary.get("filtered", {}), len(entries))
+    if run.has_unfinished_rows:
+        yield UNFINISHED
 
 
 def _about_tasks(run: Run) -> Iterator[Finding]:

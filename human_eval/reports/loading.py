@@ -25,6 +25,7 @@ from ..judges.inside import OVERTURNED
 from ..keywords import EvaluatorKeywords
 from ..runs import folder, labels, recorded
 from ..runs.manifest import read_document, read_manifest
+from ..runs.omissions import UNFINISHED_KEY
 from ..samples.sample import sample_of, task_id_of, text_of
 from ..settings import Settings
 from .kinds import kind_of
@@ -116,6 +117,7 @@ class Run:
         self.label: labels.Label | None  # of its problem set, if that is known
         self.given = settings
         self.models: set[str | None] = set()  # that its rows name
+        self.has_unfinished_rows = False
         if self.path.is_dir():
             self._read_documents()
             self.label = recorded.label_of(self.manifest)
@@ -172,6 +174,8 @@ class Run:
                 raise line_error(path, line, str(error)) from None
             if not self.manifest:
                 details = _details_among(row)
+            if UNFINISHED_KEY in row:
+                self.has_unfinished_rows = True
             model = row.get("model")
             self.models.add(model if isinstance(model, str) else None)
             kept = {name: details[name] for name in _KEPT_DETAILS if name in details}

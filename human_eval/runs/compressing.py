@@ -1,4 +1,4 @@
-"""Compress a sample file or a results file whose name asks for that, as `write_jsonl` does."""
+"""Compress a file of rows whose name asks for that, as `write_jsonl` does."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..core import files
 def replacing(path: Path) -> Iterator[IO[str]]:
     """As `files.replacing`, but the file is compressed if its name ends in `.gz`."""
     with files.replacing(path) as file:
-        if path.suffix != ".gz":
+        if path.suffix.lower() != ".gz":
             yield file
             return
         # With no name or time in the header, the same rows give the same bytes.

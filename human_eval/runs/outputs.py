@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -14,7 +15,7 @@ from ..core.errors import InputError, UsageError, note
 from ..core.verdict import Verdict
 from ..engine.journal import Journal
 from ..inputs.in_memory import TemporaryPath
-from ..inputs.records import PathLike, Row, json_text
+from ..inputs.records import PathLike, Row
 from ..samples.file import SampleFile
 from ..samples.sample import Sample
 from ..scoring.pipeline import Scored
@@ -98,7 +99,7 @@ class Outputs:
             label = {"model": self._model, **label}
         with compressing.replacing(path) as file:
             for sample, verdict in scored.samples:
-                file.write(json_text(_result_row(sample, verdict, label)) + "\n")
+                file.write(json.dumps(_result_row(sample, verdict, label)) + "\n")
             if self._destination.output is None:
                 labels.set_aside(path, self._benchmark)
         labels.attach(path, self._benchmark)

@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ..benchmarks.task import Benchmark, Task
 from ..core.errors import IncompleteError, InputError, UnknownTaskError, first_few, note
@@ -283,9 +283,19 @@ class SampleFile:
         return sum(self.counts.values())
 
     def __iter__(self) -> Iterator[Sample]:
+        return (sample for _, sample in self.numbered())
+
+    def numbered(
+        self, wants: Callable[[str], bool] = lambda code: True
+    ) -> Iterator[tuple[int, Sample]]:
+        """The samples whose code the caller `wants`, each with its number among all."""
+        number = -1
         tasks = self.benchmark.tasks
         for task_key, language, row, code, is_reply in self._spool:
             if task_key not in self.counts:
+                continue
+            number += 1
+            if not wants(code or ""):
                 continue
             sample = Sample(tasks[task_key].in_language(language), row, code, is_reply)
             if self._unopened_replies and self._began_in_reasoning(sample):
@@ -293,7 +303,7 @@ class SampleFile:
                 reopened = reopened_if_unclosed(reply)
                 if reopened != reply:
                     sample = sample._replace(code=reopened, is_reply=True)
-            yield sample
+            yield number, sample
 
     def _began_in_reasoning(self, sample: Sample) -> bool:
         """A guess, in a file where some replies show that the chat template opens the reasoning."""

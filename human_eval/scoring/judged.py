@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from array import array
 from collections.abc import Callable, Iterator
 
@@ -51,18 +52,23 @@ class JudgedSamples:
 
     def _slow_ones_first(self) -> Iterator[tuple[int, Sample]]:
         """So that the run does not end with a wait for one sample."""
-        for wants_slow in (True, False):
-            for number, sample in enumerate(self._samples):
-                code = sample.code or ""
-                may_be_slow = "while" in code or _DEEP_LOOP in code
-                if may_be_slow == wants_slow:
-                    yield number, sample
+        return itertools.chain(
+            self._samples.numbered(_may_be_slow), self._samples.numbered(_is_likely_quick)
+        )
 
     def __iter__(self) -> Iterator[tuple[Sample, Verdict]]:
         """In the order of the file."""
         for sample, place in zip(self._samples, self._places):
             verdict = stored_verdict(self._journal, place) if place else NO_COMPLETION
             yield _as_run(sample, verdict), verdict
+
+
+def _may_be_slow(code: str) -> bool:
+    return "while" in code or _DEEP_LOOP in code
+
+
+def _is_likely_quick(code: str) -> bool:
+    return not _may_be_slow(code)
 
 
 def _as_run(sample: Sample, verdict: Verdict) -> Sample:

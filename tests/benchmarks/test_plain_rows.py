@@ -38,3 +38,22 @@ def test_mbpps_solutions_pass_their_assertions_alone_but_for_the_one_with_a_setu
     ]
     verdicts = official.check_many(pairs)
     assert [row["task_id"] for row, verdict in zip(rows, verdicts) if not verdict] == [367]
+
+
+def test_a_helper_that_the_statement_offers_is_not_taken_for_a_test(official):
+    row = {
+        "text": "Write is_odd(n). You may call test_bit(n, i).",
+        "test_setup_code": "def test_bit(n, i):\n    return n >> i & 1",
+        "test_list": ["assert is_odd(3)", "assert not is_odd(4)"],
+    }
+    assert official.check(row, "def is_odd(n):\n    return test_bit(n, 0)").passed
+
+
+def test_a_prompt_may_end_inside_an_expression(official):
+    row = {
+        "prompt": "def twice(n):\n    return (",
+        "test": "def check(candidate):\n    assert candidate(2) == 4\n",
+        "entry_point": "twice",
+    }
+    assert official.check(row, "2 * n)").passed
+    assert official.check(row, "n)").kind == "wrong_answer"

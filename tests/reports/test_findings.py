@@ -57,3 +57,9 @@ def test_livecodebenchs_faulty_tasks_reach_the_table():
     cli("evaluate", "s", "-p", "p", "--out_dir=run")
     for verb in ("report", "table"):
         assert "known to be faulty: abc311_c" in cli(verb, "run").stdout
+
+
+def test_a_plain_results_file_of_an_unfinished_run_says_so():
+    verdict = {"result": "passed", "passed": True, "unfinished_run": True}
+    write_rows("results.jsonl", [{"task_id": "t/0", "completion": RIGHT, **verdict}])
+    assert "did not finish" in cli("table", "results.jsonl").stdout

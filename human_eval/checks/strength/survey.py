@@ -38,8 +38,7 @@ def read_samples(path: str | None, benchmark: Benchmark, settings: Settings) -> 
 
 def survey(benchmark: Benchmark, settings: Settings, samples: Samples) -> Document:
     """Verdicts are kept in the cache until the end, so that an interrupted survey resumes."""
-    folder = datasets.cache() / "strength"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = datasets.folder_in_cache("strength")
     name = digest([benchmark.sha256, benchmark.name, sum(map(len, samples.values()))])
     with ExitStack() as stack:
         journal = stack.enter_context(closing(Journal(folder / f"{name}.journal")))
