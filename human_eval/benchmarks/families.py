@@ -42,7 +42,7 @@ NAMES = tuple(sorted(name for name, published in SETS.items() if not published.c
 
 def recognise(row: Mapping[str, Any]) -> Family | None:
     for family in FAMILIES:
-        if any(key in row for key in family.keys) and family.claims(row):
+        if not row.keys().isdisjoint(family.keys) and family.claims(row):
             return family
     return None
 

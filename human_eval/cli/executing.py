@@ -25,6 +25,8 @@ _BAD_USAGE = 2
 _INTERRUPTED = 130
 _OUTPUT_CLOSED = 141
 _TERMINATED = 143
+# With Python's own 700, the jobs that are under way would be searched for cycles again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _URL = re.compile(r"""\w+://[^\s'"]+""")
 _TEXT_IN_JSON = re.compile(r'(?<=")\s*:\s*"(?:[^"\\]|\\.)*"')  # a value, with its colon
@@ -35,6 +37,7 @@ def take_over_process() -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.freeze()  # what is loaded stays, so neither a collection nor the exit need go through it
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def execute(command: Command, program: str, words: Sequence[str]) -> None:

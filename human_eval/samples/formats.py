@@ -231,7 +231,7 @@ FORMATS = [
 
 def format_of(record: Row) -> Format | None:
     """None for a row of our own."""
-    has_our_text = any(key in record for key in TEXT_KEYS)
+    has_our_text = not record.keys().isdisjoint(TEXT_KEYS)
     if has_our_text and "code_list" not in record:  # which outranks any text beside it
         return None
     return next((found for found in FORMATS if found.keys <= record.keys()), None)

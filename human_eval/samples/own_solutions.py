@@ -19,6 +19,9 @@ def has_unread_output(row: Row) -> bool:
     return any(_MODEL_OUTPUT_KEY.match(key) for key in row)
 
 
+_FEWEST_COLUMNS = 2  # a sample's id and its text
+
+
 class OwnSolutions:
     """Counts the rows that would be scored by their problem's own code, as the file is read.
 
@@ -50,7 +53,9 @@ class OwnSolutions:
 def _is_the_problems_column(task: Task, row: Row, key: str) -> bool:
     """Whether the row is the problem's own, so that `key` may have come with it."""
     if key == "completion":  # few sets keep a solution there, and those keep it nowhere else
-        if not benchmarks.recognise(row) or not (has_unread_output(row) or "reply" in row):
+        if len(row) <= _FEWEST_COLUMNS or not benchmarks.recognise(row):
+            return False
+        if not has_unread_output(row) and "reply" not in row:
             return False
         return list(row.values()).count(row[key]) == 1
     statement = task.fields.get("prompt")

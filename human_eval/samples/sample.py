@@ -64,6 +64,8 @@ def task_id_of(row: Row) -> Any:
 
 def is_no_sample(row: Row) -> bool:
     """Such as a last row with a script's totals. It names no task, and holds no code."""
+    if row.get("task_id"):
+        return False
     keys = row.keys() & {"task_id", "prompt", *ID_KEYS, *TEXT_KEYS}
     if "task_id" in keys:  # in a table, every row has every key
         return all(row[key] == "" for key in keys)

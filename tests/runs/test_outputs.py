@@ -143,7 +143,10 @@ def test_a_shared_run_has_no_key_address_or_absolute_path(problems, monkeypatch,
     for private in ("sk-mine", model.url, str(tmp_path)):
         assert private not in text_in("public")
     assert read_json("public/run.json")["inputs"]["decoding"]["extra_body"]["top_k"] == 20
-    assert "verified" in cli("verify", "public", f"--problem_file=../{problems}").stdout
+    assert (
+        "verified"
+        in cli("verify", "public", f"--problem_file=../{problems}", "--allow_read=.").stdout
+    )
     assert "100.0%" in cli("report", "public").stdout
     assert "problems" in cli("table", "public").stdout
     cli("compare", "../results", "public")
