@@ -61,6 +61,18 @@ def statements_in(node: ast.AST) -> Iterator[ast.AST]:
             yield from statements_in(child)
 
 
+def nodes_in(root: ast.AST) -> list[ast.AST]:
+    """As `ast.walk`, in a third of its time. Nodes for Load, Store and Del are left out."""
+    nodes = [root]
+    for node in nodes:  # which grows as children are found
+        for value in vars(node).values():
+            if type(value) is list:
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+            elif isinstance(value, ast.AST) and not isinstance(value, ast.expr_context):
+                nodes.append(value)
+    return nodes
+
+
 def names_in(code: CodeType) -> Iterator[str]:
     """The names in `code` that are not local variables: globals, attributes and imports."""
     yield from code.co_names

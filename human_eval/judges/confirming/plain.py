@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
+from types import CodeType
 
 from ...core.job import Job
 from .. import compiling, syntax
@@ -79,7 +80,8 @@ class Proof:
                 variables |= bound
         self._tests_bind |= variables & self._tests_read
 
-    def is_plain(self, job: Job) -> bool:
+    def is_plain(self, job: Job, compiled: object = None) -> bool:
+        """`compiled` is the program's code object, if that is at hand."""
         if job.compile_in_child or compiling.is_risky(job.code):
             return False
         if self._tests_read & _READS_ANY_NAME or not self._starred <= known.MODULES.keys():
@@ -88,7 +90,9 @@ class Proof:
             return False  # it would move the generator from which the tests draw
         try:
             # A program that compiles by itself cannot run on into the tests.
-            return compiling.with_cpu_limit(self._is_plain, job.code + "\n")
+            return compiling.with_cpu_limit(
+                lambda text: self._is_plain(text, compiled), job.code + "\n"
+            )
         except compiling.ERRORS:
             return False
 
@@ -107,12 +111,12 @@ class Proof:
         lines = compiling.lines_of(source)
         return [node for node in tree.body if _text_of(node, lines) not in self._prompt_statements]
 
-    def _is_plain(self, source: str) -> bool:
+    def _is_plain(self, source: str, compiled: object) -> bool:
         tree = ast.parse(source)
         own = self._own_statements(tree, source)
         names = _Names()
         for statement in tree.body:
-            nodes = list(ast.walk(statement))
+            nodes = syntax.nodes_in(statement)
             exempt = exemptions.harmless_uses(nodes)
             if isinstance(statement, ast.ClassDef) and statement.name in self._asked:
                 exempt |= exemptions.holders_own_nodes(statement, nodes)
@@ -122,7 +126,8 @@ class Proof:
         if "self" in names.bound and HOLDER in self._asked:
             return False
         # The compiler lists the names that are not local variables.
-        not_local = set(syntax.names_in(compiling.to_code(source)))
+        code = compiled if isinstance(compiled, CodeType) else compiling.to_code(source)
+        not_local = set(syntax.names_in(code))
         if not self._may_read(names.read & not_local, self._starred | names.starred):
             return False
         return self._may_bind(names, not_local)

@@ -47,7 +47,7 @@ def is_stateless(job: Job, starred: Sequence[str]) -> bool:
 
 class _Program:
     def __init__(self, source: str, starred: Sequence[str]) -> None:
-        self._nodes = list(ast.walk(ast.parse(source)))
+        self._nodes = syntax.nodes_in(ast.parse(source))
         self._not_local = set(syntax.names_in(compiling.to_code(source)))
         self._starred = set(starred)
         self._modules = set(starred)  # the variables that hold one

@@ -70,10 +70,15 @@ class PythonTestsJudge(Judge):
             job,
             first,
             has_no_code=lambda: self._proof is not None and self._proof.has_no_code(job),
-            is_plain=lambda: self._proof is not None and self._proof.is_plain(job),
+            is_plain=lambda: self._is_plain(job),
             run_apart=lambda: self._confirm_apart(job, first),
             find_forgery=lambda: self.find_forgery(job, first),
         )
+
+    def _is_plain(self, job: Job) -> bool:
+        if self._proof is None:
+            return False
+        return self._proof.is_plain(job, _compiled(job.code, job.compile_in_child))
 
     def run_beside(self, job: Job) -> Outcome:
         """The reference's verdict."""
