@@ -121,12 +121,15 @@ class PythonTestsJudge(Judge):
         plan = {**self._plan, "timeout": job.timeout, "is_exact": is_exact}
         is_recording = job.mode != "test"
         for_tests = self._setup, tests, plan, is_recording
+        preload = self._preload
+        if "numpy" in job.code:  # whose values the tests may be sent
+            preload = likely_imports("import numpy\n" + self._source)
         spec = RunSpec(
             self._program(f"{_APART}.program", job),
             [for_program],
             _second_limits(job),
             _profile(job),
-            peer=Peer(self._program(f"{_APART}.tests", job), [for_tests]),
+            peer=Peer(Program(f"{_APART}.tests", "run", preload), [for_tests]),
         )
         return self._read_run_apart(job, self.sandbox.run(spec))
 
