@@ -93,7 +93,7 @@ class Model(Server):
         if isinstance(said, tuple):
             return said
         choice = {"message": {"content": said}} if "chat" in path else {"text": said}
-        usage = {"prompt_tokens": 5, "completion_tokens": 7}
+        usage = {"prompt_tokens": 5 + len(request.get("suffix", "")), "completion_tokens": 7}
         return 200, {"choices": [{**choice, "finish_reason": "stop"}], "usage": usage}
 
 

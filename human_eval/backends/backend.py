@@ -1,5 +1,7 @@
 """What every backend has: a queue of jobs, and a pool of dispatcher threads that take from it."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable
 
@@ -55,6 +57,10 @@ class Backend:
     def can_judge(self) -> bool:
         """False while a job would wait for want of any worker."""
         return not self.queue.closed
+
+    def file_changed_since(self, when: float) -> str | None:
+        """A file that samples can read and that was written after `when`, if one is known."""
+        return None
 
     def toolchain(self, language: str) -> str:
         """The versions of a language's tools, which are found and tried at their first use."""

@@ -107,6 +107,10 @@ class LocalBackend(Backend):
         self.workers.discard(worker)
         return worker.close()
 
+    def file_changed_since(self, when: float) -> str | None:
+        folders = [*self._config["import_path"], *self.settings.host.allow_read]
+        return environment.file_changed_since(when, folders, self._config["hidden"])
+
     def prepare(self, language: str) -> str:
         from ..judges.languages.table import LANGUAGES
         from . import toolchains

@@ -125,6 +125,9 @@ class LanguageTask(Task):
         self.extension = key
         self.prompt = text_under(row, "prompt")
         self.test = text_under(row, "tests")
+        pattern, remedy = self._language.unheeded
+        if re.search(pattern, f"{self.prompt}\n{self.test}"):
+            raise InputError(f"some of its tests cannot fail: {remedy}")
         self.fields = {"prompt": self.prompt, "title": self._language.title, "tag": self.language}
         if lines_under(row, "stop_tokens"):
             self.stop = tuple(row["stop_tokens"])
@@ -145,12 +148,6 @@ class LanguageTask(Task):
         if key == "completion":
             return self.prompt + text
         return text
-
-    def complaint(self) -> str | None:
-        pattern, remedy = self._language.unheeded
-        if re.search(pattern, f"{self.prompt}\n{self.test}"):
-            return f"some of its tests cannot fail: {remedy}"
-        return None
 
     def _unclosed_braces(self, code: str) -> int:
         return braces.unclosed(braces.masked(f"{code}\n{self.test}", self._language))

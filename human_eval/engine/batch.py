@@ -13,7 +13,7 @@ from .. import __version__
 from ..backends.backend import Backend
 from ..backends.job_queue import PendingJob, Ticket
 from ..core.digests import digest
-from ..core.errors import HarnessError
+from ..core.errors import HarnessError, note
 from ..core.job import Job
 from ..core.verdict import NO_COMPLETION, Verdict
 from .journal import NOWHERE, Journal, key_of, key_of_text
@@ -228,6 +228,16 @@ def conditions(backend: Backend, capture: bool) -> str:
             host,
         ]
     )
+
+
+def drop_if_stale(journal: Journal, backend: Backend) -> None:
+    """A key knows a package by its version and `allow_read` by its path, so edits escape it."""
+    if not journal.found or journal.is_checked:
+        return
+    journal.is_checked = True
+    if changed := backend.file_changed_since(journal.found_at):
+        note(f"{changed} has changed since the run stopped, so every sample is judged again")
+        journal.clear()
 
 
 def finished(verdict: Verdict) -> Future[Verdict]:

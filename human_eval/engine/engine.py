@@ -25,7 +25,7 @@ from ..inputs.records import PathLike
 from ..samples.sample import Sample, sample_of
 from ..settings import BACKENDS, Settings
 from .auto_timeout import AutoTimeouts
-from .batch import JOBS_AHEAD, Batch, finished
+from .batch import JOBS_AHEAD, Batch, drop_if_stale, finished
 from .controls import Controls, Finding
 from .journal import Journal
 
@@ -320,6 +320,8 @@ class Engine:
     def batch(self, journal: Journal | None = None) -> Batch:
         """A new batch, for one stream of jobs."""
         backend = self.start()
+        if journal is not None:
+            drop_if_stale(journal, backend)
         submit = functools.partial(self._auto_timeouts.submit, backend, journal)
         return Batch(submit, backend, journal)
 

@@ -77,6 +77,8 @@ class Journal:
         self._lock = threading.Lock()
         self._writer = _open_locked(path)
         self._reader = open(path, "rb")  # noqa: SIM115
+        self.found_at = os.fstat(self._reader.fileno()).st_mtime  # when it was last added to
+        self.is_checked = False  # whether its user has made sure that those entries still hold
         try:
             self._read_header()
             self._read_entries()
@@ -151,6 +153,16 @@ class Journal:
                 with files.writing_to(self.path):
                     os.fsync(self._writer.fileno())
         return places
+
+    def clear(self) -> None:
+        """Drop every entry."""
+        with self._lock, files.writing_to(self.path):
+            self._writer.truncate(len(_HEADER))
+            self._reader.close()  # its buffer holds the old entries
+            self._reader = open(self.path, "rb")  # noqa: SIM115
+            self._end = len(_HEADER)
+            self._places.clear()
+            self.found = 0
 
     def close(self, remove: bool = False) -> None:
         """A journal with nothing in it is always removed."""

@@ -7,6 +7,7 @@ import random
 import socket
 import threading
 import time
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
@@ -27,6 +28,7 @@ from .answers import ErrorBody, Request, TryAgain, reply_in, retry_after, served
 from .endpoint import find_endpoint
 from .models import Client, Reply, RequestFailed
 from .settings import GenerationSettings
+from .suffixes import SuffixCheck
 
 ATTEMPTS = 6
 _RATE_LIMIT_ATTEMPTS = 10  # together, their waits outlast a limit for each minute
@@ -128,6 +130,7 @@ class ServerClient(Client):
         self._lock = threading.Lock()
         self._next_turn = 0.0  # when `requests_per_minute` allows another request
         self._reply_count = 0
+        self._suffix_check = SuffixCheck(self._usage_of)
         self.name = str(settings.model or self._only_model())
 
     def _only_model(self) -> str:
@@ -193,12 +196,28 @@ class ServerClient(Client):
         )
 
     def ask(self, prompt: Prompt, stop: list[str], index: int, suffix: str | None = None) -> Reply:
+        if suffix:
+            self._suffix_check.require(prompt, suffix)
+        return self._reply_to(lambda: self._request(prompt, stop, index, suffix))
+
+    def _usage_of(self, prompt: Prompt, suffix: str | None) -> object:
+        """What the server counts for the shortest reply."""
+
+        def short_request() -> Request:
+            request = self._request(prompt, [], 0, suffix)
+            if "max_tokens" in request:
+                request["max_tokens"] = 1
+            return request
+
+        return self._reply_to(short_request)["usage"]
+
+    def _reply_to(self, new_request: Callable[[], Request]) -> Reply:
         retries = _Retries(self._reply_count)
         filtered_replies = 0
         while True:
             self._wait_for_a_turn()
             try:
-                reply = self._send(self._request(prompt, stop, index, suffix))
+                reply = self._send(new_request())
             except TryAgain as fault:
                 self._wait_or_give_up(fault, retries)
                 continue

@@ -30,6 +30,7 @@ REMARKS = {
     "refused": "refused",
     "missing_import": "lacking a package",
     "timed_out": "timed out",
+    "hook_refused": "stopped by the audit hook",
     "host_memory": "out of host memory",
 }
 

@@ -157,6 +157,8 @@ def _first_of_each(numbers: Iterable[int], group_of: Callable[[int], object]) ->
 def _explanations(run: Run, picks: list[tuple[str, int]]) -> list[Explanation]:
     """Without the run's problems, each is only the sample's text and its stored result."""
     entries = [run.tasks[task_id][number] for task_id, number in picks]
+    if run.manifest.get("is_shared"):  # an explanation would quote the tests
+        return [_unexplained(entry) for entry in entries]
     try:
         tasks = [run.problems().find(task_id) for task_id, _ in picks]
         return explain(run, list(zip(tasks, entries)), brief=True)

@@ -109,7 +109,7 @@ def _shared_manifest(manifest: Document) -> Document:
         inputs = manifest[name]
         inputs["allowRead"] = sorted(settings["allow_read"])
         _hide_extra_body(inputs["decoding"] or {})
-    return manifest
+    return {**manifest, "is_shared": True}
 
 
 def _relative(path: Path) -> str:

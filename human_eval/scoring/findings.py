@@ -23,6 +23,7 @@ _REMARKS = {
     "empty": "replies were empty, or held no code in a fence",
     "timed_out": "samples timed out without being proved endless. A faster core might pass some",
     "near_limit": "samples passed in over half of their time limit. A slower core might fail them",
+    "hook_refused": "samples failed after this host's audit hook refused what Linux allows",
     "host_memory": "samples ran out of memory on this host, which has less than `memory_limit`",
 }
 _NEARLY_ALL = 0.9

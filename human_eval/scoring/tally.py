@@ -107,6 +107,8 @@ class Tally:
             self.remarks["cut_off_in_reasoning"] += 1
         if "near_limit" in details:
             self.remarks["near_limit"] += 1
+        if "hook_refused" in details:
+            self.remarks["hook_refused"] += 1
         if "host_memory" in details:
             self.remarks["host_memory"] += 1
 

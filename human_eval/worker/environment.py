@@ -1,8 +1,11 @@
 """A digest of what can change a verdict on this host, besides the job and the settings."""
 
+from __future__ import annotations
+
+import contextlib
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from .. import extraction, judges, sandbox
 from ..core.errors import UsageError
@@ -67,3 +70,22 @@ def digest_of_copies(paths: Sequence[str], hidden: Sequence[str] = ()) -> str:
     except (SandboxError, OSError) as error:
         raise UsageError(str(error)) from None
     return digest.hexdigest()
+
+
+def file_changed_since(when: float, paths: Iterable[str], hidden: Container[str]) -> str | None:
+    """The first file at or below `paths` that was written after `when`. Bytecode does not count."""
+    for path in paths:
+        for file in _files_under(os.path.realpath(os.path.expanduser(path))):
+            with contextlib.suppress(OSError):
+                if os.stat(file).st_mtime > when and file not in hidden:
+                    return file
+    return None
+
+
+def _files_under(path: str) -> Iterator[str]:
+    if os.path.isfile(path):
+        yield path
+    for parent, folders, names in os.walk(path):
+        if "__pycache__" in folders:
+            folders.remove("__pycache__")
+        yield from (os.path.join(parent, name) for name in names)

@@ -335,13 +335,21 @@ def test_infilling_sends_the_suffix_or_fills_it_into_a_template():
     settings = {"problem_file": write_rows("p", [GAP]), "mode": "completion", "judge": "strict"}
     with Model(lambda request: "urn 2 ") as model:
         assert human_eval.run("m", base_url=model.url, **settings)["passed"] == 1
-    assert (model.requests[0]["prompt"], model.requests[0]["suffix"]) == (GAP["prompt"], "* n\n")
+    assert (model.requests[-1]["prompt"], model.requests[-1]["suffix"]) == (GAP["prompt"], "* n\n")
     with pytest.raises(InputError, match="{suffix}"):
         human_eval.run(str, out_dir="b", **settings)
     Path("t").write_text("<PRE>{prompt}<SUF>{suffix}<MID>")
     ask = lambda text: "urn 2 " * text.endswith("ret<SUF>* n\n<MID>")  # noqa: E731
     assert human_eval.run(ask, out_dir="c", prompt_template="t", **settings)["passed"] == 1
     assert extract_code(fenced(DOUBLE), GAP).strip() == DOUBLE.strip()
+
+
+def test_infilling_stops_if_the_server_ignores_the_suffix():
+    settings = {"problem_file": write_rows("p", [GAP]), "mode": "completion"}
+    answer = {"choices": [{"text": "x", "finish_reason": "length"}], "usage": {"prompt_tokens": 9}}
+    with Model(lambda request: (200, answer)) as model, pytest.raises(InputError, match="ignores"):
+        human_eval.run("m", base_url=model.url, **settings)
+    assert [request["max_tokens"] for request in model.requests] == [1, 1]
 
 
 @pytest.mark.bigcodebench

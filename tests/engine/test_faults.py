@@ -23,6 +23,7 @@ from helpers import (
     read_rows,
     submit,
     wait_until,
+    write_rows,
     write_samples,
 )
 
@@ -42,6 +43,12 @@ def gated(problems, tmp_path):
     wait = f"import os, time\nwhile not os.path.exists('{tmp_path}/gate/open'): time.sleep(0.01)"
     write_samples(*(each + f"#{n}" for n in range(15) for each in (RIGHT, WRONG)), first(wait))
     return [*CLASSIC, "samples.jsonl", "-p", problems, "--timeout=300", "--allow_read=gate"]
+
+
+def open_the_gate():
+    """The file is given an old date, or it would count as an edit."""
+    Path("gate/open").touch()
+    os.utime("gate/open", (0, 0))
 
 
 @pytest.fixture
@@ -69,7 +76,7 @@ def test_an_interrupted_run_leaves_nothing_running_and_resumes_to_the_same_file(
     wait_until(lambda: not any(map(is_alive, family)) and not os.listdir("tmp"))
     assert family and not RESULTS.exists()
 
-    Path("gate/open").touch()
+    open_the_gate()
     assert "which holds 30 verdicts" in command(*gated).stderr
     resumed = RESULTS.read_bytes()
     assert not JOURNAL.exists()
@@ -81,7 +88,7 @@ def test_a_journal_is_trusted_only_for_the_same_programs_and_settings(gated, beg
     process = begin()
     process.kill()
     process.communicate()
-    Path("gate/open").touch()
+    open_the_gate()
     keys = [bytes.fromhex(line[:32]) for line in JOURNAL.read_text().splitlines()[1:]]
     journal = Journal(JOURNAL)
     journal.add([(key, ["failed: from the journal", "exception", 0.0, {}]) for key in keys])
@@ -105,11 +112,27 @@ def test_a_journal_is_trusted_only_for_the_same_programs_and_settings(gated, beg
     assert taken() == 0
 
 
+def test_no_verdict_is_reused_once_a_file_that_samples_read_has_been_edited(gated, begin, tmp_path):
+    Path("gate/factor").write_text("3")
+    reading = f"    return n * int(open('{tmp_path}/gate/factor').read())\n"
+    rows = read_rows("samples.jsonl")
+    write_rows("samples.jsonl", [{**rows[0], "completion": reading}, *rows[1:]])
+    process = begin()
+    process.kill()
+    process.wait()
+
+    Path("gate/factor").write_text("2")
+    os.utime(JOURNAL, (1000, 1000))  # so that the edit is later by any file system's clock
+    open_the_gate()
+    assert "every sample is judged again" in command(*gated).stderr
+    assert [row["passed"] for row in read_rows(RESULTS)] == [True, False] * 15 + [True]
+
+
 def test_a_full_disk_is_an_error_and_the_run_resumes(gated, begin):
     process = begin()
     room = JOURNAL.stat().st_size + 10
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (room, room))
-    Path("gate/open").touch()
+    open_the_gate()
     output, errors = process.communicate(timeout=60)
     assert process.returncode == 1 and "No score is given" in errors
     assert "pass@" not in output and not RESULTS.exists()
@@ -120,7 +143,7 @@ def test_a_full_disk_is_an_error_and_the_run_resumes(gated, begin):
 def test_two_runs_on_one_file_do_not_corrupt_each_other(gated, begin):
     runs = [begin(), begin()]
     assert "Waiting for it" in runs[1].stderr.readline()
-    Path("gate/open").touch()
+    open_the_gate()
     assert len({process.communicate(timeout=60)[0] for process in runs}) == 1
     assert [process.returncode for process in runs] == [0, 0]
     assert [row["passed"] for row in read_rows(RESULTS)] == [True, False] * 15 + [True]

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import socket
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -361,7 +362,7 @@ def test_a_failure_under_node_s_test_runner_gives_its_message(limited):
 
 
 @pytest.mark.parametrize(
-    ("key", "tests", "is_named"),
+    ("key", "tests", "is_refused"),
     [
         ("sh", "}\n[[ $(twice 4) = 8 ]]\n[[ $(twice 2) = 4 ]]\n", True),
         ("sh", "}\ntest $(twice 4) = 8\n\n[ $(twice 2) = 4 ]", True),
@@ -371,8 +372,9 @@ def test_a_failure_under_node_s_test_runner_gives_its_message(limited):
         ("ts", "console.assert(twice(4) === 8);", True),
     ],
 )
-def test_checks_that_cannot_fail_are_named(key, tests, is_named):
-    assert bool(LanguageTask(row_of(key, tests=tests)).complaint()) == is_named
+def test_checks_that_cannot_fail_are_refused(key, tests, is_refused):
+    with pytest.raises(InputError, match="cannot fail") if is_refused else nullcontext():
+        assert LanguageTask(row_of(key, tests=tests)).test == tests
 
 
 @needs_tools

@@ -132,6 +132,14 @@ def test_a_shared_run_has_no_prompt_or_reply_that_quotes_the_tests():
     assert "differ in" not in cli("compare", "results", "public").stdout
 
 
+def test_a_page_of_a_shared_run_quotes_no_test(problems):
+    cli("evaluate", write_samples(RIGHT, WRONG, WRONG), f"--problem_file={problems}", "--out_dir=a")
+    cli("share", "a", "--out_dir=public")
+    for name, is_quoted in (("a", True), ("public", False)):
+        cli("report", name, f"--html={name}.html")
+        assert ("candidate(4)" in Path(f"{name}.html").read_text()) == is_quoted
+
+
 def test_a_shared_run_has_no_key_address_or_absolute_path(problems, monkeypatch, tmp_path):
     os.mkdir("readable")
     with Checkpoint(str(tmp_path / "weights"), RIGHT) as model:

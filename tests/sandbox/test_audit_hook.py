@@ -7,7 +7,7 @@ import sys
 import escapes
 import pytest
 from escapes import GOT_THROUGH
-from helpers import PROBLEM, RIGHT, backend_of, cli, first, read_json, write_rows
+from helpers import PROBLEM, RIGHT, backend_of, cli, first, read_json, write_rows, write_samples
 
 from human_eval import Evaluator, HarnessError, InputError
 from human_eval.backends import local
@@ -144,6 +144,13 @@ def test_a_published_set_leaves_such_a_task_out_only_if_asked(laptop, monkeypatc
     write_rows("s", [{"task_id": n, "completion": body} for n, body in enumerate(bodies)])
     assert "1 of 2 tasks need a process" in cli("evaluate", "s", "-p", "p", status=1).stderr
     assert "1.0" in cli("evaluate", "s", "-p", "p", "--ignore_incomplete").stdout
+
+
+def test_a_sample_that_only_the_hook_fails_is_a_finding(laptop, problems):
+    starts = "    import subprocess\n    subprocess.run(['true'])\n    return 2 * n\n"
+    samples = write_samples(starts, RIGHT, RIGHT)
+    cli("evaluate", samples, f"--problem_file={problems}", "--allow_processes", "--out_dir=run")
+    assert "33% stopped by the audit hook" in cli("table", "run").stdout
 
 
 def test_a_run_names_the_hook(laptop, problems):
