@@ -20,11 +20,13 @@ def summary_of(document: Document) -> list[str]:
         f"{document['weak']} of {total} tasks are weak. A cheap answer passes {document['cheap']}."
     ]
     if known := mutants["caught"] + mutants["missed"]:
+        share = mutants["caught"] / known
         lines.append(
             f"The tests catch {mutants['caught']} of the {known} mutants known to differ "
-            f"({mutants['caught'] / known:.1%}). {mutants['doubtful']} more differ only on a "
-            "doubtful input, and are not counted."
+            f"({share:.1%})."
         )
+    if mutants["doubtful"]:
+        lines.append(f"Not counted: {mutants['doubtful']} that differ only on a doubtful input.")
     if samples := document["samples"]:
         lines.append(
             f"{samples['differ']} of the {samples['passed']} samples that pass differ from the "
@@ -38,7 +40,8 @@ def summary_of(document: Document) -> list[str]:
         if task["remark"]:
             by_remark[task["remark"]].append(str(task["task_id"]))
     for remark, ids in by_remark.items():
-        lines.append(f"For each of {len(ids)} tasks ({first_few(ids)}), {remark}.")
+        which = f"each of {len(ids)} tasks ({first_few(ids)})" if len(ids) > 1 else ids[0]
+        lines.append(f"For {which}, {remark}.")
     return lines
 
 

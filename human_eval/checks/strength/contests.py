@@ -147,7 +147,8 @@ def _witness_in(verdict: Verdict, cases: list[Witness]) -> Witness | None:
     if verdict.kind not in ("wrong_answer", "exception") or "test" not in verdict.details:
         return None
     metadata = verdict.details["metadata"]
-    actual = metadata["output"] if "output" in metadata else f"raises {metadata.get('error')}"
+    error = str(metadata.get("error")).removesuffix(": ")
+    actual = metadata.get("output", f"raises {error}")
     case: Witness = cases[verdict.details["test"]]
     return case._replace(actual=actual)
 
