@@ -155,6 +155,18 @@ def test_a_version_1_run_in_another_language_with_filtered_samples_is_verified(s
     assert cli("verify", "shell").stdout.startswith("verified: custom@v1.0-subset-multisample")
 
 
+@pytest.fixture
+def shared_run():
+    shutil.copy(FIXTURES / "fee_problems.jsonl", ".")
+    shutil.copytree(FIXTURES / "run-v1-shared", "shared")
+
+
+def test_a_shared_version_1_run_keeps_its_findings(shared_run):
+    assert cli("verify", "shared").stdout.endswith("pass@1 = 0.5\n")
+    assert "25% overturned" in cli("table", "shared").stdout
+    assert "(even) can be passed by one constant" in cli("report", "shared").stdout
+
+
 def holds(new, old):
     """Whether `new` has all that `old` has. It may have more keys."""
     if isinstance(old, dict):
@@ -172,8 +184,15 @@ def test_a_version_1_document_keeps_its_keys_and_values(stored, words):
     assert holds(json.loads(cli(*words.split()).stdout), pinned)
 
 
-def test_run_evaluation_reuses_its_version_1_files():
-    shutil.copytree(FIXTURES / "run-evaluation-v1", "saved")
+def test_the_version_1_document_of_strength_keeps_its_keys_and_values(shared_run):
+    flags = "--strength", "--samples=shared/samples.jsonl", "--json"
+    printed = cli("check-problems", "fee_problems.jsonl", *flags, status=1).stdout
+    assert holds(json.loads(printed), read_json(FIXTURES / "documents-v1/strength.json"))
+
+
+@pytest.mark.parametrize("name", ["run-evaluation-v1", "run-evaluation-v1-digest"])
+def test_run_evaluation_reuses_its_version_1_files(name):
+    shutil.copytree(FIXTURES / name, "saved")
     dataset = lcb.LiveCodeBenchDataset.from_jsonl(write_rows("rows", [STDIN]))
     for again in (False, True):  # with no model, so the output must come from its file
         work = lcb.run_evaluation(
