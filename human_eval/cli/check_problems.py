@@ -88,7 +88,7 @@ def _lines_about(complaints: list[tuple[str, str]], benchmark: Benchmark) -> Ite
     yield f"{len(dict(complaints))} of {total} tasks misbehave."
     unsolved = sum(task.solution is None for task in benchmark.tasks.values())
     if unsolved:
-        yield f"{unsolved} have no solution of their own, so no right answer was tried."
+        yield f"No right answer was tried on {unsolved} of them, for want of a solution in the row."
 
 
 COMMAND = Command(

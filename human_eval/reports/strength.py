@@ -32,7 +32,7 @@ def summary_of(document: Document) -> list[str]:
             f"{samples['differ']} of the {samples['passed']} samples that pass differ from the "
             f"solution on a made-up input, and {samples['doubtful']} more on a doubtful one. On "
             f"{samples['tasks']} tasks, pass@1 is {samples['pass@1']:.1%}, and "
-            f"{samples['pass@1_without']:.1%} without those that are not doubtful. "
+            f"{samples['pass@1_without']:.1%} if those {samples['differ']} fail. "
             "No verdict is changed."
         )
     by_remark = collections.defaultdict(list)
@@ -79,10 +79,10 @@ def _lines_of_program(program: Document) -> Iterator[str]:
     if witness is None:
         return
     if witness["test"]:
-        yield f"    Test:   {_short(witness['test'])}"
+        yield f"    Test:     {_short(witness['test'])}"
     else:
-        yield f"    Input:  {_short(repr(witness['input']))}"
-        yield f"    Output: {_short(repr(witness['expected']))}"
+        yield f"    Input:    {_short(repr(witness['input']))}"
+        yield f"    Expected: {_short(repr(witness['expected']))}"
     actual = witness["actual"] if witness["test"] else repr(witness["actual"])
     yield f"    It gives: {_short(actual)}"
     if witness["doubt"]:

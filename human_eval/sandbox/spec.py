@@ -53,9 +53,11 @@ class Profile(NamedTuple):
     is_open: bool = False  # no guard, and it may start processes and programs
     readable: tuple[str, ...] = ()  # more that an open program may read and run
     has_files: bool = False  # its folder starts with files, which it may import
+    spared: tuple[str, ...] = ()  # the calls of `os` that the guard leaves
 
 
 OPEN = Profile((), (), is_open=True)
+SCRIPT = Profile(builtins=(), spared=guard.HARMLESS)  # guarded, where no harness must be matched
 
 
 class Limits(NamedTuple):
@@ -116,7 +118,7 @@ def script(
 ) -> RunSpec:
     """A run of `source` as `python main.py` would. Its report names any uncaught exception."""
     program = Program("human_eval.sandbox.inside.script")
-    return RunSpec(program, [source], limits, Profile(builtins=()), stdin, files)
+    return RunSpec(program, [source], limits, SCRIPT, stdin, files)
 
 
 class Protections(TypedDict):

@@ -139,7 +139,7 @@ def test_samples_that_pass_and_differ_are_shown_and_the_page_keeps_text_as_text(
     assert inputs_that_catch(found["tasks"][0], "sample 2") == ["fee(65)"]
     assert "&lt;b&gt;" in Path("page.html").read_text()
     text = cli("check-problems", "rows.jsonl", "--strength", status=1).stdout
-    assert "Test:   assert fee(65) == 5" in text and "1 of 1 tasks are weak" in text
+    assert "Test:     assert fee(65) == 5" in text and "1 of 1 tasks are weak" in text
 
 
 @pytest.mark.slow

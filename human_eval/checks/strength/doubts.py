@@ -21,7 +21,7 @@ _ZERO = "a 0"
 _EMPTY = "an empty value"
 _UNSORTED = "a list that is not sorted"
 _REPEATED = "a repeated item"
-_LARGER = "a number above another, where the tests' is never above it"
+_LARGER = "two numbers in an order that they have in no test"
 _SINGLE = "a single item"
 _CAPITAL = "a capital letter"
 # A statement with these words expects the trait.

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from ...core.digests import digest
 from ...core.job import BadTestsError, Job
-from ...sandbox.spec import Limits, Profile, Program, RunResult, RunSpec, Sandbox
+from ...sandbox.spec import SCRIPT, Limits, Program, RunResult, RunSpec, Sandbox
 from ..languages.runner import Runner, check_started
 from ..storing import cache_of, stored_or_computed
 from .checker_script import FUNCTION_FAULT, KATTIS_ACCEPTS, KATTIS_REJECTS
@@ -28,7 +28,7 @@ _KATTIS_MESSAGE = _FEEDBACK + "judgemessage.txt"
 _LIMITS = Limits(seconds=60, memory=2 << 30)
 _BUILD_SECONDS = 120
 _SCRIPT = Program(f"{__package__}.checker_script", preload=("collections", "math", "re"))
-_GUARDED = Profile(builtins=(), has_files=True)
+_GUARDED = SCRIPT._replace(has_files=True)
 _BINARY = "checker"
 _KEPT_BINARIES = 64
 _MESSAGE_CHARS = 300

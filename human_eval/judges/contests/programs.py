@@ -6,7 +6,7 @@ import re
 from types import CodeType
 
 from ...core.job import Job, Outcome
-from ...sandbox.spec import OPEN, Limits, Profile, Program, RunResult, RunSpec
+from ...sandbox.spec import OPEN, SCRIPT, Limits, Program, RunResult, RunSpec
 from ..judge import PASSED, Judge, Report, report_of
 from ..languages.judge import gist_of
 from ..languages.runner import Runner, check_started
@@ -14,7 +14,7 @@ from .answers import shorten
 from .leaderboard import MODULES, STARRED
 from .problem import numpy_if_used, payload_of
 
-_GUARDED = Profile(builtins=(), modules=("ipdb", "joblib", "psutil", "tkinter"))
+_GUARDED = SCRIPT._replace(modules=("ipdb", "joblib", "psutil", "tkinter"))
 _IMPORT = re.compile(r"\bfrom +(?P<package>\w+)[\w.]* +import .*|\bimport +(?P<modules>[\w, .]+)")
 _ALWAYS_LOADED = {"sys", "os", "io", "time"}
 _SMALL_MODULES = "bisect", "collections", "functools", "heapq", "itertools", "math", "operator"

@@ -21,6 +21,7 @@ DISABLED = {
     "shutil": ["rmtree", "move", "chown"],
     "subprocess": ["Popen"],
 }
+HARMLESS = ("getcwd", "putenv")  # of `os`. A script needs them for `abspath` and `os.environ`
 BUILTINS = ("exit", "quit", "help")
 MODULES = ("ipdb", "joblib", "resource", "psutil", "tkinter")
 
@@ -50,12 +51,19 @@ def disable_in(module_name: str) -> None:
         setattr(sys.modules[module_name], name, None)
 
 
-def apply(names: Iterable[str] = BUILTINS, modules: Iterable[str] = MODULES) -> None:
-    """Disable the calls in every module that is loaded, the builtins `names`, and `modules`."""
+def apply(
+    names: Iterable[str] = BUILTINS, modules: Iterable[str] = MODULES, spared: Iterable[str] = ()
+) -> None:
+    """Disable the calls in every module that is loaded, the builtins `names`, and `modules`.
+
+    `spared` are calls of `os` that stay.
+    """
     if os.environ.get("OMP_NUM_THREADS") != "1":
         os.environ["OMP_NUM_THREADS"] = "1"
+    kept = {name: getattr(os, name) for name in spared}
     for module_name in DISABLED.keys() & sys.modules.keys():
         disable_in(module_name)
+    vars(os).update(kept)
     for name in names:
         setattr(builtins, name, None)
     for name in modules:

@@ -9,6 +9,7 @@ from .. import REAL_BUILTINS
 from .channel import Channel
 
 __builtins__ = REAL_BUILTINS
+_BY_LINE = 1  # as `open` names that buffering
 
 
 def run(channel: Channel) -> None:
@@ -37,6 +38,8 @@ def open_streams() -> None:
     """The zygote's streams were opened on other files, and remember what those could do."""
     sys.stdin = sys.__stdin__ = open(0, closefd=False)  # type: ignore[misc]  # noqa: SIM115
     sys.stdout = sys.__stdout__ = open(1, "w", closefd=False)  # type: ignore[misc]  # noqa: SIM115
+    stderr = open(2, "w", _BY_LINE, errors="backslashreplace", closefd=False)  # noqa: SIM115
+    sys.stderr = sys.__stderr__ = stderr  # type: ignore[misc]
 
 
 def execute(code: CodeType, module: ModuleType, argv: "list[str] | None" = None) -> None:
@@ -61,7 +64,21 @@ def shut_down(module: ModuleType) -> None:
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()
-    for stream in (sys.stdout, sys.__stdout__, sys.stderr):
+    _flush_streams()
+    # Finalizers may print, and a file on descriptor 1 is flushed as it is freed. They run while
+    # the program's other names are still there.
+    names = vars(module)
+    for name in [name for name, value in names.items() if hasattr(type(value), "__del__")]:
+        names.pop(name, None)
+    names.clear()
+    _flush_streams()
+
+
+def _flush_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
         if stream is not None and not getattr(stream, "closed", False):
             stream.flush()
-    vars(module).clear()  # closes, and so flushes, any file that the program opened on descriptor 1
+    try:  # noqa: SIM105
+        sys.__stdout__.flush()  # type: ignore[union-attr]
+    except (AttributeError, ValueError):
+        pass  # the program has closed it, or detached its buffer for a stream of its own

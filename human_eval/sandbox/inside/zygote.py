@@ -40,7 +40,7 @@ def main() -> None:
         die_with_parent()
     wanted, request = _answer_probes(config, scratch)
     _, profile, _ = request
-    _, _, is_open, also_readable, _ = profile
+    _, _, is_open, also_readable, _, _ = profile
     confinement = Confinement(config, scratch, wanted, is_open, also_readable)
     protections = confinement.protections
     forking_pid = confinement.host_pid()
