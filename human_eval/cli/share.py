@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..core.errors import UsageError, printable
 from ..runs import sharing
+from ..runs.manifest import run_folders_in
 from . import flags
 from .command import Command
 
@@ -17,7 +18,9 @@ def share(dir: str, *, out_dir: str | None = None) -> None:
     """
     if out_dir is None:
         raise UsageError("give `out_dir` for the copy")
-    sharing.copy_without_tests(Path(dir).expanduser(), Path(out_dir).expanduser())
+    given = Path(dir).expanduser()
+    for folder in run_folders_in(given):
+        sharing.copy_without_tests(folder, Path(out_dir).expanduser() / folder.relative_to(given))
     print(f"Wrote {printable(out_dir)}")
 
 

@@ -221,11 +221,13 @@ def conclusion(pair: Document, family_size: int) -> str:
 
 
 def _against_noise(pair: Document, family_size: int) -> str:
+    interval_holds_zero = pair["difference"]["low"] <= 0 <= pair["difference"]["high"]
+    if pair["significant"] and interval_holds_zero:
+        return "more than noise by the test, though not by the interval: more tasks would settle it"
     if pair["significant"]:
         return "more than noise"
     if pair["p_value"] < SIGNIFICANCE_LEVEL:
         return f"within noise once all {family_size} comparisons are allowed for"
-    interval_holds_zero = pair["difference"]["low"] <= 0 <= pair["difference"]["high"]
     if not interval_holds_zero:
         return "within noise by the test, though not by the interval: more tasks would settle it"
     return "within noise"

@@ -131,6 +131,8 @@ def _facts(task: Task, entry: Entry, code: str, rerun: Verdict | None) -> Facts:
     if rerun is not None and rerun.passed:
         cause = "It passes now. It is flaky, or the run had another judge, limit or set of tests."
         return [*facts, ("Run again", cause)]
+    if entry.kind == "cut_off":
+        facts.append(("Cause", "The reply was cut off at the token limit."))
     if not code.strip():
         return [*facts, ("Cause", "The reply was empty, or held no code in a fence.")]
 

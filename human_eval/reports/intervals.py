@@ -11,6 +11,8 @@ from typing import NamedTuple
 from ..core.estimator import chance_of_a_pass
 
 _Z = NormalDist().inv_cdf(0.975)  # a 95% interval reaches this many standard errors each way
+_WIDEST_VARIANCE = 0.25  # of a task's rate
+_FEWEST_TASKS = 3  # with fewer, differences between tasks' rates could be anything
 _POWER = 0.8  # how often a test must find a difference for it to count as detectable
 
 
@@ -43,10 +45,10 @@ def of_rates(rates: Sequence[float]) -> Estimate:
     mean = spread.mean
     n = float(len(rates))
     max_variance = mean * (1 - mean)  # which the rates have if each is 0 or 1
-    if max_variance > 0:
-        # One task is taken to have that variance, so a few similar rates do not look certain.
-        variance = (spread.sum_of_squares * (n - 1) / n + max_variance) / n
-        n *= max_variance / variance
+    # One task is taken to vary as widely as any can, so a few similar rates do not look certain.
+    seen = spread.sum_of_squares * (n - 1) / n + _WIDEST_VARIANCE
+    if_all_or_nothing = max_variance * (n - 1) + _WIDEST_VARIANCE
+    n *= if_all_or_nothing / seen
 
     centre = (n * mean + _Z**2 / 2) / (n + _Z**2)
     half_width = _Z * math.sqrt(n * max(max_variance, 0) + _Z**2 / 4) / (n + _Z**2)
@@ -59,17 +61,37 @@ def of_rates(rates: Sequence[float]) -> Estimate:
 def of_differences(differences: Sequence[float], step: float) -> Estimate:
     """The mean of paired differences, where one sample moves a task's rate by `step`.
 
-    One imagined flip each way keeps the interval open when no task differs. With one sample a
-    task, that is Bonett and Price's interval.
+    One imagined flip each way keeps the interval open when no task differs.
     """
     observed = _spread(differences)
-    with_flips = [*differences, step, -step]
-    adjusted = _spread(with_flips)
-    half_width = _Z * math.sqrt(adjusted.sum_of_squares) / len(with_flips)
-    low = max(adjusted.mean - half_width, -1.0)
-    high = min(adjusted.mean + half_width, 1.0)
     mean = observed.mean
+    tasks = len(differences)
+    if step == 1:  # Bonett and Price's interval, in which the flips are two more tasks
+        adjusted = _spread([*differences, 1, -1])
+        centre = adjusted.mean
+        half_width = _Z * math.sqrt(adjusted.sum_of_squares) / (tasks + 2)
+    elif tasks >= _FEWEST_TASKS:
+        variance = (observed.sum_of_squares + 2 * step**2) / (tasks - 1)
+        centre = mean
+        half_width = student_t(tasks - 1) * math.sqrt(variance / tasks)
+    else:
+        return Estimate(mean, observed.standard_error, -1.0, 1.0)
+    low = max(centre - half_width, -1.0)
+    high = min(centre + half_width, 1.0)
     return Estimate(mean, observed.standard_error, min(low, mean), max(high, mean))
+
+
+def student_t(degrees_of_freedom: int) -> float:
+    """What takes the place of `_Z` for few tasks, by the Cornish-Fisher series."""
+    z = _Z
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return math.fsum(term / degrees_of_freedom**power for power, term in enumerate(terms))
 
 
 def detectable(difference: Estimate, tasks: int, step: float, level: float) -> float | None:

@@ -94,7 +94,7 @@ def error_sources(report: Document) -> Iterator[str]:
     """How far more samples would narrow each score's error bar, as sentences."""
     scores = {name: score for name, score in report["scores"].items() if score["error_from"]}
     if not scores:
-        yield "To tell whether more samples would help, draw twice k for each of several tasks."
+        yield "To tell whether more samples would narrow pass@k's interval, each task needs 2k."
     for name, score in scores.items():
         # In percentage points.
         total = 100 * score["standard_error"]
@@ -108,9 +108,9 @@ def error_sources(report: Document) -> Iterator[str]:
             )
         else:
             yield (
-                f"{name}'s tasks score as alike as sampling alone would make them, or more so. All "
-                f"of its standard error of {total:.2f} points is put down to sampling, which may "
-                "move it by more. Go by the interval."
+                f"{name} differs between tasks no more than chance would make it. So its standard "
+                f"error of {total:.2f} points is all from sampling, and may be too small. "
+                "Go by the interval."
             )
 
 

@@ -188,7 +188,7 @@ def _notes_on_tasks(column: str, runs: list[Run], names: _Names) -> Iterator[str
         if unranked := [names[run] for run in runs if run not in ranked]:
             yield f"Too few of the tasks are scored to give a mark to {first_few(unranked)}."
     elif any(_is_on_a_subset(run, column) for run in runs):
-        yield f"These scores are on a subset of {len(runs[0].tasks)} of its tasks."
+        yield f"These scores are on a subset of {len(runs[0].tasks)} of the benchmark's tasks."
     misbehaving = {key for run in runs for key in run.summary.get("misbehaving", ())}
     if misbehaving:
         tasks = first_few(sorted(misbehaving))

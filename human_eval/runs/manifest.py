@@ -106,6 +106,12 @@ def is_run_folder(folder: Path) -> bool:
         return False
 
 
+def run_folders_in(folder: Path) -> list[Path]:
+    """`folder`, and the one inside it for each of several benchmarks. If none is a run, itself."""
+    paths = [folder, *sorted(folder.glob("*"))]
+    return list(filter(is_run_folder, paths)) or [folder]
+
+
 def read_document(path: Path) -> Document:
     documents = [value for _, value in read_records(path, open_arrays=False)]
     if len(documents) != 1 or not isinstance(documents[0], dict):

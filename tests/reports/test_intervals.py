@@ -46,6 +46,27 @@ def test_equal_models_are_called_different_about_5_times_in_100_at_most(samples,
     assert 0.93 <= np.mean([estimate.low <= 0 <= estimate.high for estimate in estimates]) <= 0.97
 
 
+@pytest.mark.parametrize("tasks", [8, 30, 164])
+@pytest.mark.parametrize("samples", [10, 100])
+def test_the_interval_of_a_large_even_gain_covers_it_about_95_times_in_100(tasks, samples):
+    generator = np.random.default_rng(5)
+    before, after = (generator.binomial(samples, rate, (TRIALS, tasks)) for rate in (0.25, 0.75))
+    runs = ((after - before) / samples).tolist()
+    estimates = [intervals.of_differences(run, 1 / samples) for run in runs]
+    assert 0.93 <= np.mean([each.low <= 0.5 <= each.high for each in estimates]) <= 0.97
+
+
+@given(st.integers(2, 2000))
+def test_students_t_agrees_with_scipys(degrees):
+    assert intervals.student_t(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=0.01)
+
+
+@pytest.mark.parametrize("tasks", [3, 8, 164])
+def test_an_interval_does_not_jump_when_every_task_reaches_100_percent(tasks):
+    nearly, wholly = (intervals.of_rates([rate] * tasks) for rate in (1 - 1e-6, 1))
+    assert nearly.low == pytest.approx(wholly.low, abs=1e-3)
+
+
 @given(st.integers(0, 600), st.integers(1, 600))
 def test_the_exact_test_agrees_with_scipys(up, down):
     assert intervals.sign_test(up, down) == pytest.approx(

@@ -218,6 +218,16 @@ def test_overwrite_changes_no_benchmarks_folder_until_all_are_checked(model, two
     assert "verified" in cli("verify", "results/humaneval").stdout
 
 
+def test_verify_and_share_take_every_benchmark_of_a_run(model, two_sets):
+    cli("run", *model.flags[:2], two_sets)
+    cli("share", "results", "--out_dir=public")
+    assert cli("verify", "public").stdout.count("verified: ") == 2
+    last = Path("public/humaneval+/results.json")
+    last.write_text(json.dumps({**read_json(last), "score": 0.123}))
+    printed = cli("verify", "public", status=1).stdout
+    assert "verified: " in printed and "humaneval+:\ndiffers: score" in printed
+
+
 def test_the_shards_of_several_benchmarks_merge(model, two_sets):
     for index in (1, 2):
         cli("run", *model.flags[:2], two_sets, f"--shard={index}/2", f"--out_dir={index}")
