@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -42,7 +43,8 @@ def seconds_of(command, **how):
 with tempfile.TemporaryDirectory() as folder:
     file = Path(folder, "samples.jsonl")
     write_jsonl(file, rows)
-    sides = {"human-eval 1.0.3": functools.partial(seconds_of, [reference, file])}
+    apart = {**os.environ, "PYTHONPATH": ""}  # or its command might import our package
+    sides = {"human-eval 1.0.3": functools.partial(seconds_of, [reference, file], env=apart)}
     environments = checkouts(arguments.against)
     for label, environment in environments.items():
         sides[label] = functools.partial(seconds_of, [*ours, file], env=environment)
