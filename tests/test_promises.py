@@ -183,6 +183,7 @@ def test_a_version_1_document_keeps_its_keys_and_values(stored, words):
     pinned = read_json(FIXTURES / f"documents-v1/{words.split()[0]}.json")
     for pair in pinned.get("comparisons", ()):  # stored too narrow: two tasks bound no difference
         pair["difference"].update(low=-1.0, high=1.0)
+        pair["exact"] = True  # and so few are now tested exactly
     for notes in pinned.get("footnotes", {}).values():  # sentences, which may be reworded
         notes[:] = [ANY] * len(notes)
     assert holds(json.loads(cli(*words.split()).stdout), pinned)

@@ -118,8 +118,9 @@ def _compare_pair(first: Run, second: Run, k: int, family_size: int) -> Document
     better_in_a = [task_id for task_id in largest_first if changes[task_id] < 0]
 
     differences = list(changes.values())
-    is_exact = max(sample_counts) == k  # then each task's rate is 0 or 1
-    if is_exact:
+    is_all_or_nothing = max(sample_counts) == k  # then each task's rate is 0 or 1
+    has_few_changes = len(better_in_b) + len(better_in_a) <= intervals.MOST_ENUMERATED
+    if is_all_or_nothing:
         p_value = intervals.sign_test(len(better_in_b), len(better_in_a))
     else:
         p_value = intervals.flip_test(differences)
@@ -143,7 +144,7 @@ def _compare_pair(first: Run, second: Run, k: int, family_size: int) -> Document
         "difference": difference._asdict(),
         "detectable": intervals.detectable(difference, len(shared_tasks), step, level),
         "p_value": p_value,
-        "exact": is_exact,
+        "exact": is_all_or_nothing or has_few_changes,
         "better_in_b": better_in_b,
         "better_in_a": better_in_a,
         "caveats": caveats,
@@ -236,6 +237,6 @@ def _against_noise(pair: Document, family_size: int) -> str:
 def power_of(pair: Document) -> str:
     """What difference the two runs could have detected, as a sentence."""
     if pair["detectable"] is None:
-        return "These runs have too few tasks to detect a difference of any size."
+        return "These runs have too few tasks to detect even a large difference 4 times in 5."
     size = f"{100 * pair['detectable']:.1f}"
     return f"Runs like these would detect a true difference of {size} points 4 times in 5."

@@ -8,11 +8,15 @@ from collections.abc import Sequence
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
+import numpy as np
+
 from ..core.estimator import chance_of_a_pass
 
 _Z = NormalDist().inv_cdf(0.975)  # a 95% interval reaches this many standard errors each way
 _WIDEST_VARIANCE = 0.25  # of a task's rate
 _FEWEST_TASKS = 3  # with fewer, differences between tasks' rates could be anything
+MOST_ENUMERATED = 12  # differences. With more, the normal approximation is close
+_ROUNDING = 1e-9
 _POWER = 0.8  # how often a test must find a difference for it to count as detectable
 
 
@@ -99,7 +103,10 @@ def detectable(difference: Estimate, tasks: int, step: float, level: float) -> f
     z = NormalDist().inv_cdf(1 - level / 2) + NormalDist().inv_cdf(_POWER)
     from_the_interval = z * (difference.high - difference.low) / (2 * _Z)
     # Tasks must flip for a difference to exist, so there is a floor even where the runs agree.
-    floor = z**2 * step / tasks
+    share_that_must_flip = z**2 / tasks
+    if share_that_must_flip > 1:
+        return None
+    floor: float = 1 - (1 - share_that_must_flip) ** step  # any one of a task's samples flips it
     size = max(from_the_interval, floor)
     if size > 1:
         return None
@@ -138,15 +145,19 @@ def sign_test(up: int, down: int) -> float:
 def flip_test(differences: Sequence[float]) -> float:
     """The two-sided p-value if each difference could as well have had the other sign.
 
-    It is the normal approximation to that permutation test.
+    Every choice of signs is tried if few tasks differ. Otherwise it is the normal approximation.
     """
-    sum_of_squares = math.fsum(difference**2 for difference in differences)
-    return flip_test_of_sums(math.fsum(differences), sum_of_squares)
+    changes = [difference for difference in differences if difference]
+    total = math.fsum(changes)
+    if len(changes) > MOST_ENUMERATED:
+        return flip_test_of_sums(total, math.fsum(change**2 for change in changes))
+    totals = np.zeros(1)
+    for change in changes:
+        totals = np.concatenate([totals + change, totals - change])
+    return float(np.mean(np.abs(totals) >= abs(total) - _ROUNDING))
 
 
 def flip_test_of_sums(total: float, sum_of_squares: float) -> float:
-    if sum_of_squares == 0:
-        return 1.0
     z = abs(total) / math.sqrt(sum_of_squares)
     return math.erfc(z / math.sqrt(2))
 

@@ -75,7 +75,8 @@ def _against_later_runs(first: int, rates: _Matrix, samples: _Matrix, k: int) ->
     differences = (rates[later] - rates[first]) * is_shared
     most_samples = (np.maximum(samples[later], samples[first]) * is_shared).max(axis=1)
     p_values = []
-    for is_exact, up, down, total, squares in zip(
+    for row, is_exact, up, down, total, squares in zip(
+        differences,
         (most_samples == k).tolist(),
         (differences > 0).sum(axis=1).tolist(),
         (differences < 0).sum(axis=1).tolist(),
@@ -84,6 +85,8 @@ def _against_later_runs(first: int, rates: _Matrix, samples: _Matrix, k: int) ->
     ):
         if is_exact:
             p_values.append(intervals.sign_test(up, down))
+        elif up + down <= intervals.MOST_ENUMERATED:
+            p_values.append(intervals.flip_test(row[row != 0].tolist()))
         else:
             p_values.append(intervals.flip_test_of_sums(total, squares))
     return p_values

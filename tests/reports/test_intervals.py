@@ -135,5 +135,20 @@ def test_the_detectable_difference_is_found_about_4_times_in_5(flipping):
     assert 0.72 < np.mean([intervals.sign_test(up, down) < 0.05 for up, down, _ in runs]) < 0.9
 
 
+@given(st.lists(st.integers(-4, 4), min_size=2, max_size=8))
+def test_the_flip_test_of_few_tasks_agrees_with_scipys_exact_one(quarters):
+    differences = np.array(quarters) / 4
+    exact = stats.permutation_test([differences], np.sum, permutation_type="samples")
+    assert intervals.flip_test(differences.tolist()) == pytest.approx(exact.pvalue)
+
+
+@pytest.mark.parametrize("tasks", [8, 12, 30])
+def test_the_detectable_difference_is_not_overstated_on_few_tasks(tasks):
+    size = intervals.detectable(intervals.of_differences([0] * tasks, 1 / 4), tasks, 1 / 4, 0.05)
+    gains = np.random.default_rng(6).binomial(4, size, (500, tasks)) / 4
+    assert np.mean([intervals.flip_test(run) < 0.05 for run in gains.tolist()]) > 0.78
+    assert intervals.detectable(intervals.of_differences([0] * 5, 1 / 4), 5, 1 / 4, 0.05) is None
+
+
 def test_a_tiny_p_value_is_not_zero():
     assert intervals.flip_test([0.5] * 100) / (2 * stats.norm.sf(10)) == pytest.approx(1)
