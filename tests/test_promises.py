@@ -8,7 +8,7 @@ import inspect
 import json
 import re
 import shutil
-from unittest.mock import ANY, Mock
+from unittest.mock import Mock
 
 import pytest
 from fastapi import FastAPI
@@ -184,8 +184,8 @@ def test_a_version_1_document_keeps_its_keys_and_values(stored, words):
     for pair in pinned.get("comparisons", ()):  # stored too narrow: two tasks bound no difference
         pair["difference"].update(low=-1.0, high=1.0)
         pair["exact"] = True  # and so few are now tested exactly
-    for notes in pinned.get("footnotes", {}).values():  # sentences, which may be reworded
-        notes[:] = [ANY] * len(notes)
+    for notes in pinned.get("footnotes", {}).values():  # one sentence has been reworded
+        notes[0] = notes[0].replace("of its tasks", "of the benchmark's tasks")
     assert holds(json.loads(cli(*words.split()).stdout), pinned)
 
 
