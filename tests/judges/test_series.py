@@ -56,7 +56,7 @@ NOT_PROVED = [
     "from collections import Counter\n" + NODE + "print(Node.up(type(Counter())))",
     "import os\nprint(int(not os.path.exists('a')))\nopen('a', 'w')",
     "import decimal\nprint(int(decimal.getcontext().prec == 28))\ndecimal.getcontext().prec = 3",
-    "class A:\n    def __del__(self): print(2)\na = A()\na.me = a\nprint(1)",
+    "class A:\n    def __del__(self): print(1)\na = A()\na.me = a",
 ]
 
 

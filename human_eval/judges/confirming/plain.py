@@ -105,7 +105,13 @@ class Proof:
         except compiling.ERRORS:
             return False
         own = self._own_statements(tree, job.code)
-        return all(map(_does_nothing, own))
+        return all(map(_does_nothing, own)) and not any(map(self._imports_the_answer, own))
+
+    def _imports_the_answer(self, node: ast.stmt) -> bool:
+        """As `from math import gcd` does, if `gcd` is asked for."""
+        if not isinstance(node, ast.ImportFrom):
+            return False
+        return any(syntax.name_bound_by(alias) in self._asked for alias in node.names)
 
     def _own_statements(self, tree: ast.Module, source: str) -> list[ast.stmt]:
         lines = compiling.lines_of(source)

@@ -185,6 +185,10 @@ def _discard(printed: bytes) -> None:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, bytes):  # which names a type that JSON cannot hold
+        value = value.decode("utf-8", "replace")
+    elif isinstance(value, str):  # in quotes, as the expected value is
+        value = json.dumps(value, ensure_ascii=False)
     try:
         return shorten(value)
     except ValueError:  # an integer of too many digits

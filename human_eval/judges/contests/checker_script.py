@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from os import _exit
-from types import ModuleType
 
 from ...sandbox import REAL_BUILTINS
 from ...sandbox.inside import script
@@ -26,24 +25,25 @@ prepare = stdin.prepare
 
 def run(channel: Channel) -> None:
     name, arguments, is_a_function = channel.receive()
-    module = ModuleType("checker" if is_a_function else "__main__")
-    module.__file__ = name
     status = 0
     channel.start()
     try:
         stdin.lift_limits(stack=1 << 30)
         code = compile(_text_of(name), name, "exec", dont_inherit=True)
         script.open_streams()
-        script.execute(code, module, [name, *arguments])
         if is_a_function:
+            module = script.new_module(name, "checker")
+            script.execute(code, module, [name, *arguments])
             status = _status_for(module.check(*map(_text_of, arguments)))
+        else:
+            script.execute(code, script.new_module(name), [name, *arguments])
     except SystemExit as leaving:
         status = script.exit_status(leaving)
     except BaseException as error:
         status = 1
         print(f"{type(error).__name__}: {text_of(error)}", file=sys.stderr)
         channel.finish("raised")
-    script.shut_down(module)
+    script.shut_down()
     _exit(status & 0xFF)
 
 

@@ -33,7 +33,7 @@ def run(channel: Channel) -> None:
             vars(module).update(common_names)
         script.execute(code, module)
         owner = module.Solution() if hasattr(module, "Solution") else module
-        if prebound is not None and getattr(owner, name) is prebound:
+        if prebound is not None and getattr(owner, name) is prebound and not _binds(code, name):
             raise NameError(f"the program does not define {name}")
         if has_arguments:
             arguments = json.loads(test_input, object_hook=_with_integer_keys)
@@ -48,6 +48,14 @@ def run(channel: Channel) -> None:
 
     stdin.lift_limits(stack)
     testing.run_tests(channel, call, source, program, inputs)
+
+
+def _binds(code: CodeType, name: str) -> bool:
+    """Whether the program's top level sets the name, as `from math import gcd` does."""
+    import dis
+
+    steps = dis.get_instructions(code)
+    return any(step.opname.startswith("STORE_") and step.argval == name for step in steps)
 
 
 def _with_integer_keys(mapping: dict[str, Any]) -> dict[Any, Any]:

@@ -48,7 +48,8 @@ class ContestJudge(Judge):
         else:
             kind = programs.PythonFunction if payload["function"] else programs.PythonScript
             outcome = ContestRules(self, graded_job, kind(graded_job, program), pairs).outcome()
-        if steps.has_earned(job, outcome) and Proof([]).has_no_code(job):
+        asked = [payload["function"]] if payload["function"] else []
+        if steps.has_earned(job, outcome) and Proof(asked).has_no_code(job):
             # It prints nothing, which is right wherever nothing is expected.
             return steps.overturn(job, outcome, "it holds no code")
         return outcome

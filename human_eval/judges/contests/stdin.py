@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from ...sandbox import REAL_BUILTINS
@@ -52,20 +53,25 @@ def _set_recursion_limit(limit: int, /) -> None:
 def run(channel: Channel) -> None:
     source, program, stack, inputs = channel.receive()
     lift_limits(stack)
-    testing.run_tests(channel, _run_script, source, program, inputs)
+    test = _run_script if testing.is_series(inputs) else _run_and_shut_down
+    testing.run_tests(channel, test, source, program, inputs)
 
 
 def _run_script(code: CodeType, test_input: str) -> Report:
     """The test's input is on standard input already."""
-    module = type(sys)("__main__")  # a module, without importing `types`
-    module.__file__ = "main.py"
     try:
-        script.execute(code, module)
+        script.execute(code, script.new_module("main.py"))
     except SystemExit as leaving:
         if leaving.code not in (None, 0):
             raise
-    script.shut_down(module)
     return PASSED
+
+
+def _run_and_shut_down(code: CodeType, test_input: str) -> Report:
+    """For any program. A stateless one has no thread, finalizer or handler to wait for."""
+    report = _run_script(code, test_input)
+    script.shut_down()
+    return report
 
 
 def rehearse() -> None:
@@ -74,5 +80,6 @@ def rehearse() -> None:
     if "threading" in sys.modules:  # which would be shut down for good, and then wait for no thread
         return
     main = sys.modules["__main__"]
+    gc.freeze()  # or each shutdown would go through all that is loaded
     practise(run, lambda code: ("", code, 0, ""), fails_too=False)
     sys.modules["__main__"] = main

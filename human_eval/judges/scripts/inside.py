@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from types import ModuleType
 
 from ...sandbox import REAL_BUILTINS
 from ...sandbox.inside import script
@@ -35,8 +34,6 @@ def run(channel: Channel) -> None:
     source, is_pytest, memory = channel.receive()
     status = 0
     path = os.path.abspath(FILE)
-    module = ModuleType("__main__")
-    module.__file__ = path
     sys.path.insert(0, os.getcwd())
     channel.start()
     try:
@@ -49,7 +46,7 @@ def run(channel: Channel) -> None:
         if "while" in source:
             watch_loops(channel, source, code)
         script.open_streams()
-        script.execute(code, module)
+        script.execute(code, script.new_module(os.path.abspath(FILE)))
     except SystemExit as leaving:
         status = script.exit_status(leaving)
     except BaseException as error:
@@ -59,6 +56,6 @@ def run(channel: Channel) -> None:
         while trace and trace.tb_frame.f_code.co_filename != path:
             trace = trace.tb_next
         sys.excepthook(type(error), error.with_traceback(trace), trace)
-    script.shut_down(module)
+    script.shut_down()
     channel.finish(True)
     os._exit(status & 0xFF)  # an exit status has one byte
