@@ -22,7 +22,9 @@ _TASK_92 = {
     "HumanEval_92_any_int": "its tests want other answers for 3 and 3.0, which here are one value"
 }
 _FAULTS = {
-    **dict.fromkeys(("cpp", "cs", "java", "js", "rs", "ts"), _TASK_92),
+    **dict.fromkeys(("cs", "java", "rs", "ts"), _TASK_92),
+    "cpp": {**_TASK_92, "HumanEval_137_compare_one": "its prompt does not compile"},
+    "js": {**_TASK_92, "HumanEval_51_remove_vowels": "its tests have a syntax error"},
     "php": {"HumanEval_23_strlen": "it redefines a built-in function, and cannot be solved"},
     "sh": {},
 }

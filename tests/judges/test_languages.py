@@ -386,20 +386,30 @@ def test_a_failed_assertion_in_c_sharp_is_seen_after_much_output(limited):
 @needs_tools
 @pytest.mark.parametrize("key", LANGUAGES)
 @pytest.mark.parametrize("step", [40, pytest.param(1, marks=pytest.mark.corpus_full)])
-def test_recorded_verdicts(corpus, official, key, step):
+def test_recorded_verdicts(corpus, key, step):
     [problems], [samples] = (
         corpus.glob(f"multipl-e/{x}") for x in (f"problems/*-{key}*", f"samples/{key}.*")
     )
-    tasks, rows = (
-        {x["name"]: x for x in stream_jsonl(problems)},
-        list(stream_jsonl(samples))[1::step],
-    )
-    found = official.check_many((tasks[x["task_id"]], x["completion"]) for x in rows)
+    rows = list(stream_jsonl(samples))[1::step]
+    with Evaluator(problem_file=problems) as evaluator:
+        found = list(evaluator.check_many((x["task_id"], x["completion"]) for x in rows))
     same = [
         x.passed == (row.get("expected", row.get("claimed")) == "passed")
         for x, row in zip(found, rows)
     ]
     assert same.count(False) <= 1 + 0.1 * len(rows)  # docs/languages.md explains each
+
+
+@needs_tools
+@pytest.mark.parametrize(
+    ("key", "name"), [("cpp", "HumanEval_137_compare_one"), ("js", "HumanEval_51_remove_vowels")]
+)
+def test_a_published_task_that_cannot_be_built_is_a_known_fault(corpus, official, key, name):
+    [problems] = corpus.glob(f"multipl-e/problems/*-{key}-*")
+    assert name in load(Settings.of({"problem_file": problems})).faults
+    [row] = (row for row in stream_jsonl(problems) if row["name"] == name)
+    with pytest.raises(InputError, match="its tests end before they try the answer"):
+        official.check(row, "}" if key == "js" else "")
 
 
 @pytest.mark.parametrize("key", LANGUAGES)
