@@ -20,7 +20,7 @@ Submit = Callable[[str], "Future[Verdict]"]  # starts a program against the task
 # An empty answer fails with one of these once the tests have reached it.
 _ERRORS_OF_AN_EMPTY_ANSWER = "AssertionError", "AttributeError", "TypeError", "NameError"
 PASSES_A_CONSTANT = (
-    "can be passed by one constant answer, which would earn a reward for nothing. See "
+    "can be passed by one constant answer, so a pass there shows little. See "
     "`human-eval check-problems --strength`"
 )
 _QUOTED_CHARS = 300  # of a result, in a complaint
@@ -193,7 +193,7 @@ class Controls:
         is_void = finding.passes_anything or _is_same_failure(verdict, finding.fails_anything)
         if is_void and refuse:
             raise InputError(f"{self._origin}: {finding.complaints[-1]}. Mend its tests")
-        if finding.passes_a_constant:
+        if finding.passes_a_constant and refuse:
             note_once(f"{self._origin} {PASSES_A_CONSTANT}")
         if finding.complaints and not self._is_noted:
             self._is_noted = True

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from human_eval import CodeReward, Evaluator
 from human_eval.checks.strength.mutants import mutants_of
 from human_eval.checks.strength.nearby import Nearby, parts_of
+from human_eval.execution import check_correctness
 
 FEE = "def fee(age):\n    if age >= 65:\n        return 5\n    return 10\n"
 SCRIPT = "age = int(input())\nprint(5 if age >= 65 else 10)\n"
@@ -130,6 +131,24 @@ def test_a_task_with_no_solution_gets_the_cheap_answers_alone():
     assert all("no solution" in task["remark"] for task in tasks)
 
 
+@pytest.mark.parametrize(
+    ("body", "tested", "untested"),
+    [
+        ("return 20 if kind == 'express' else 5", ["normal", "economy"], "express"),
+        ("return 20 if kind in ('Sun day', 'Holiday') else 5", ["a", "b"], "Sun day"),
+        ("return {'add': 5, 'sub': 5, 'multiply': 20}[kind]", ["add", "sub"], "multiply"),
+        ("return 5 if kind == '+' else 20 if kind == '*' else 5", ["+", "-"], "*"),
+    ],
+)
+def test_a_text_that_the_solution_compares_with_is_tried_whole(body, tested, untested):
+    code = f"def fee(kind):\n    {body}\n"
+    exec(code, names := {})
+    tests = [f"assert fee({kind!r}) == {names['fee'](kind)}" for kind in tested]
+    [task] = survey([{"text": "Write fee(kind).", "code": code, "test_list": tests}])["tasks"]
+    witnesses = [program["witness"] for program in task["programs"] if program["witness"]]
+    assert f"fee({untested!r})" in [each["input"] for each in witnesses if not each["doubt"]]
+
+
 def test_samples_that_pass_and_differ_are_shown_and_the_page_keeps_text_as_text():
     wrong = "def fee(age):\n    return '<b>' if age == 65 else 5 if age > 65 else 10"
     codes = FEE, wrong, "fee = None", None
@@ -168,6 +187,13 @@ def test_a_constant_that_passes_is_a_note_and_a_finding_and_no_refusal(caplog, s
     assert "constant_passes" in [
         found["kind"] for found in read_json("run/summary.json")["findings"]
     ]
+
+
+def test_the_references_call_says_nothing_of_a_constant(caplog):
+    test = "def check(candidate):\n    assert candidate(20) == 10\n"
+    row = {"task_id": "t", "prompt": "def fee(age):\n", "test": test, "entry_point": "fee"}
+    assert check_correctness(row, "    return 10", 3)["passed"] and not caplog.text
+    assert Evaluator().check(row, "    return 10").passed and "one constant" in caplog.text
 
 
 @pytest.mark.slow

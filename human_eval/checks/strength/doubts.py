@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from .keywords import keywords_of
 from .nearby import Arguments, Place, is_number, parts_of
 
 Trait = tuple[Place, str]  # where, and what in words
@@ -45,6 +46,7 @@ _BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 class Doubts:
     def __init__(self, known: list[Arguments], solution: ast.AST, statement: str) -> None:
         self._statement = statement.lower()
+        self._keywords = set(keywords_of(solution))
         self._bounds = {
             int(number) for number in re.findall(r"\b\d{1,18}\b", _limits_in(statement))
         }
@@ -81,12 +83,15 @@ class Doubts:
         return None
 
     def _new_form(self, place: Place, text: str) -> str | None:
+        if text in self._keywords:
+            return None
         patterns = self._patterns.get(place, set())
         if len(patterns) == 1 and text and _pattern_of(text) not in patterns:
             return "a text in another form than the tests'"
         words = self._words.get(place, set())
         is_listed = all(len(word) > 1 and word.lower() in self._statement for word in words)
-        if len(words) > 3 and is_listed and not words.issuperset(text.split()):
+        is_a_choice = (len(words) > 3 and is_listed) or (words and words <= self._keywords)
+        if is_a_choice and not words.issuperset(text.split()):
             return "a word that is not among the tests'"
         return None
 
@@ -107,7 +112,7 @@ class Doubts:
             )
         elif isinstance(part, (str, list, dict)) and not part:
             yield _EMPTY
-        elif isinstance(part, str):
+        elif isinstance(part, str) and part not in self._keywords:
             yield from _traits_of_text(part)
         elif isinstance(part, list):
             if len(part) == 1:

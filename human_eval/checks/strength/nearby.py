@@ -10,6 +10,8 @@ import string
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .keywords import keywords_of
+
 Arguments = tuple[Any, ...]
 Place = tuple[object, ...]  # an argument's number, and then the way to a part of it
 
@@ -59,6 +61,7 @@ class Nearby:
         self._numbers: list[Any] = [0, 1, 2]
         self._numbers += [n for n in constants if type(n) is int and n <= _LARGEST_CONSTANT]
         self._texts = [text for text in constants if type(text) is str and 0 < len(text) < 30]
+        self._keywords = keywords_of(solution)
 
     def inputs(
         self, count: int, is_allowed: Callable[[Arguments, Arguments], bool] = lambda *_: True
@@ -135,6 +138,8 @@ class Nearby:
         choices += [text + other, text[:at] + other + text[at:], text + new, new + text, new]
         choices.append(text[:at] + text[at : at + 1] * 2 + text[at:])
         choices += [self._with_a_word_changed(text, other)] * 3
+        if self._keywords:
+            choices += chance.choices(self._keywords, k=4)
         if self._keeps_sizes:
             choices = [choice for choice in choices if len(choice) == len(text)]
         return chance.choice(choices)
