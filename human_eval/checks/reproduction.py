@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..core.digests import digest, sha256_of
 from ..core.errors import InputError, first_few, note
+from ..core.findings import Finding
 from ..core.verdict import Verdict
 from ..engine.journal import Journal
 from ..inputs.records import Document
@@ -18,9 +19,15 @@ from ..runs import fingerprint
 from ..runs.folder import SAMPLES
 from ..runs.manifest import model_of
 from ..runs.stored import open_folder
+from ..runs.summary import read_findings
 from ..samples.file import SampleFile
 from ..scoring.pipeline import score
 from ..settings import Settings
+
+# Those that a table remarks on, and that follow from the samples alone, on any host.
+_STEADY_FINDINGS = (
+    "cut_off cut_off_in_reasoning repetition filtered null_completion overturned refused"
+).split()
 
 
 class _Claim(NamedTuple):
@@ -51,8 +58,9 @@ def differences(run: Run) -> list[str]:
         return [f"datasetHash: results.json has {claimed}, but {actual}"]
     with closing(SampleFile(run.path / SAMPLES, run.benchmark, run.settings.judging)) as samples:
         claims = list(_fingerprint_claims(run, samples))
-        verdicts, scores = _score_again(run, samples)
+        verdicts, scores, findings = _score_again(run, samples)
     claims += _score_claims(run, verdicts, scores)
+    claims += _finding_claims(run, findings)
     lines = [*_changed_verdicts(run, verdicts), *_changed_marks(run, verdicts)]
     for claim in claims:
         if claim.stored != claim.actual:
@@ -141,7 +149,9 @@ def _fingerprint_claims(run: Run, samples: SampleFile) -> Iterator[_Claim]:
     yield _Claim("samples_sha256", run.summary.get("samples_sha256"), samples_sha256)
 
 
-def _score_again(run: Run, samples: SampleFile) -> tuple[_Verdicts, dict[str, float]]:
+def _score_again(
+    run: Run, samples: SampleFile
+) -> tuple[_Verdicts, dict[str, float], list[Finding]]:
     verdicts: _Verdicts = {}
     with ExitStack() as stack:
         # With a journal, a sample that stands in the file several times runs once.
@@ -159,7 +169,7 @@ def _score_again(run: Run, samples: SampleFile) -> tuple[_Verdicts, dict[str, fl
         for sample, verdict in scored.samples:
             rejudged = _Rejudged(verdict.passed, _marks(verdict.details), _why_unearned(verdict))
             verdicts.setdefault(str(sample.task.id), []).append(rejudged)
-    return verdicts, scored.tally.scores([1, *run.stored_k])
+    return verdicts, scored.tally.scores([1, *run.stored_k]), scored.all_findings
 
 
 def _why_unearned(verdict: Verdict) -> str:
@@ -175,3 +185,15 @@ def _score_claims(run: Run, verdicts: _Verdicts, scores: dict[str, float]) -> It
     yield _Claim("pass_at_k", run.summary.get("pass_at_k"), scores)
     yield _Claim("passed", run.summary.get("passed"), sum(passes))
     yield _Claim("total", run.summary.get("total"), len(passes))
+
+
+def _finding_claims(run: Run, findings: list[Finding]) -> Iterator[_Claim]:
+    if "findings" not in run.summary:  # so a report takes them from the rows
+        return
+    stored = read_findings(run.summary)
+    for kind in _STEADY_FINDINGS:
+        yield _Claim(f"findings.{kind}", _samples_in(stored, kind), _samples_in(findings, kind))
+
+
+def _samples_in(findings: list[Finding], kind: str) -> int:
+    return sum(finding.samples or 0 for finding in findings if finding.kind == kind)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import InputError, UsageError, printable
 from ..runs import stored
-from ..runs.manifest import is_run_folder
+from ..runs.manifest import is_run_folder, run_folders_in
 from ..runs.merging import Merge
 from ..settings import k_values
 from . import flags
@@ -53,9 +53,8 @@ def _parts_by_benchmark(paths: list[Path]) -> dict[str, list[stored.Stored]]:
 
 
 def _benchmarks_in(path: Path) -> list[str]:
-    if not path.is_dir() or is_run_folder(path):
-        return []
-    return [inner.name for inner in path.iterdir() if is_run_folder(inner)]
+    folders = filter(is_run_folder, run_folders_in(path))
+    return ["" if folder == path else folder.name for folder in folders]
 
 
 def _part(path: Path) -> stored.Stored:

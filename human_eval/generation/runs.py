@@ -18,7 +18,7 @@ from ..engine.journal import Journal
 from ..inputs.records import Document, PathLike, Row
 from ..keywords import GenerationKeywords
 from ..runs.folder import REPLIES, SAMPLES, VERDICTS, RunFolder, files_in, holds_replies
-from ..runs.manifest import MANIFEST, Provenance
+from ..runs.manifest import MANIFEST, Provenance, is_run_folder, read_manifest
 from ..samples.file import SampleFile
 from ..samples.sample import sample_of
 from ..scoring import references
@@ -101,7 +101,13 @@ def folders_for(out_dir: PathLike, plans: dict[str, Keywords]) -> dict[str, Path
         earlier = top / (plans[""].get("benchmark") or "")
         if (earlier / MANIFEST).exists():
             return {"": earlier}
-    return {name: top / name for name in plans}
+    folders = {name: top / name for name in plans}
+    if is_run_folder(top):
+        # And so does one that was once run alone.
+        alone = read_manifest(top)["benchmark"]
+        if alone in folders and not is_run_folder(folders[alone]):
+            folders[alone] = top
+    return folders
 
 
 class _BenchmarkRun:

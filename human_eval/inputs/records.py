@@ -244,6 +244,9 @@ class _JsonText:
         line = self._line_at(error.pos)
         place = f"column {error.colno}" if line == self._line else f"line {line}"
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        remedy = "Repair or remove it"
+        if self._text.startswith("'", error.pos):
+            remedy = "JSON needs double quotes. Write each row with json.dumps, and not with str"
         return self._error(
-            f"this record is cut short or is not JSON ({cause}, at {place}). Repair or remove it"
+            f"this record is cut short or is not JSON ({cause}, at {place}). {remedy}"
         )

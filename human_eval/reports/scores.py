@@ -94,7 +94,10 @@ def error_sources(report: Document) -> Iterator[str]:
     """How far more samples would narrow each score's error bar, as sentences."""
     scores = {name: score for name, score in report["scores"].items() if score["error_from"]}
     if not scores:
-        yield "To tell whether more samples would narrow pass@k's interval, each task needs 2k."
+        yield (
+            "To tell whether more samples would narrow pass@k's interval, each task needs "
+            "twice k samples."
+        )
     for name, score in scores.items():
         # In percentage points.
         total = 100 * score["standard_error"]

@@ -30,11 +30,14 @@ def table(runs: list[Run], ks: list[int], has_average: bool = False) -> Document
     names = collecting.model_names(columns)
     averaged = list(columns)  # a base score is not a benchmark of its own
     columns, footnotes = _with_base_columns(columns, names)
+    models = steps.in_order(list(dict.fromkeys(names[run] for run in runs)))
     cells = []
     for column, members in columns.items():
         for k in ks:
-            for run, cell in _cells(members, k).items():
-                cells.append({"model": names[run], "benchmark": column, "k": k, **cell})
+            by_model = {names[run]: cell for run, cell in _cells(members, k).items()}
+            for model in models:
+                if model in by_model:
+                    cells.append({"model": model, "benchmark": column, "k": k, **by_model[model]})
     for k in ks:
         if not any(cell["k"] == k for cell in cells):
             raise InputError(f"no run has {k} samples of each task. Choose a smaller `k`")
@@ -52,7 +55,7 @@ def table(runs: list[Run], ks: list[int], has_average: bool = False) -> Document
         add_means(_average_of(averaged))
     return {
         "version": scores.VERSION,
-        "models": steps.in_order(list(dict.fromkeys(names[run] for run in runs))),
+        "models": models,
         "benchmarks": list(columns),
         "k": ks,
         "cells": cells,

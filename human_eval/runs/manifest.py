@@ -5,6 +5,7 @@ A run folder keeps it in run.json. A generated sample file keeps it in its journ
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import re
@@ -124,7 +125,8 @@ def read_manifest(folder: Path) -> Document:
     manifest = read_document(path) if path.is_file() else {}
     if manifest.get("format") != FORMAT:
         remedy = "Make one with `out_dir`"
-        if inner := next(folder.glob(f"*/{MANIFEST}"), None):
+        inside = itertools.chain(folder.glob(f"*/{MANIFEST}"), folder.glob(f"*/*/{MANIFEST}"))
+        if inner := next(inside, None):
             remedy = f"Name one inside it, such as {inner.parent}"
         raise InputError(f"{folder} is not a run folder. {remedy}")
     return checked(manifest, path)

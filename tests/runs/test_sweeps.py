@@ -211,6 +211,38 @@ def test_benchmarks_share_a_reply_to_an_identical_request(model, two_sets):
     assert len(model.requests) == 8 and first[:4] == second[:4] and first[0] != first[1]
 
 
+def test_a_benchmark_that_is_added_to_a_run_pays_for_no_reply_twice(model, two_sets):
+    for index in (1, 2):
+        words = "run", *model.flags[:2], f"--shard={index}/2", f"--out_dir={index}", "--resume"
+        cli(*words)
+        cli(*words, two_sets)
+    assert len(model.requests) == 4  # for three tasks, and the one prompt that differs
+    cli("merge", 1, 2, "--out_dir=all")
+    assert cli("verify", "all").stdout.count("verified: ") == 2
+    table = json.loads(cli("table", "all", "--format=json").stdout)
+    assert (len(table["models"]), table["benchmarks"]) == (1, ["humaneval", "humaneval+"])
+
+
+def test_a_csv_table_has_its_steps_in_order(model, two_sets):
+    for step in (500, 1000):
+        cli("run", model.flags[1], f"--model=step-{step}", f"--out_dir=runs/step-{step}")
+    _, *rows = cli("table", "runs", "--format=csv").stdout.splitlines()
+    assert [row.split(",")[0] for row in rows] == ["step-500", "step-1000"]
+
+
+def test_verify_misses_no_finding_that_was_taken_out(model, two_sets):
+    cut_off = {"message": {"content": "def"}, "finish_reason": "length"}
+    model.script = lambda request: (200, {"choices": [cut_off]})
+    cli("run", *model.flags[:2])
+    cli("share", "results", "--out_dir=public")
+    for folder in ("results", "public"):
+        cli("verify", folder)
+        summary = Path(folder, "summary.json")
+        summary.write_text(json.dumps({**read_json(summary), "findings": []}))
+        printed = cli("verify", folder, status=1).stdout
+        assert printed == "differs: findings.cut_off: the folder has 0, but it is 3\n"
+
+
 def test_overwrite_changes_no_benchmarks_folder_until_all_are_checked(model, two_sets):
     cli("run", *model.flags[:2], two_sets)
     os.unlink("results/humaneval+/run.json")

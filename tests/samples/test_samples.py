@@ -83,6 +83,7 @@ def test_the_locale_does_not_matter(problems):
 
 REFUSED = {
     "holds no samples": b"\n",
+    "JSON needs double quotes": TEXT.replace('"', "'").encode(),
     "line 3: this record is cut short": TEXT.encode()[:-9],
     "gzip stream is cut short": gzip.compress(TEXT.encode())[:-12],
     "line 2: this is not UTF-8": b"\n" + '{"task_id": "é"}'.encode("latin-1"),
