@@ -26,7 +26,11 @@ def summary_of(document: Document) -> list[str]:
             f"({share:.1%})."
         )
     if mutants["doubtful"]:
-        lines.append(f"Not counted: {mutants['doubtful']} that differ only on a doubtful input.")
+        ids = [str(task["task_id"]) for task in document["tasks"] if _has_a_doubtful_mutant(task)]
+        lines.append(
+            f"Not counted: {mutants['doubtful']} that differ only on a doubtful input, in "
+            f"{first_few(ids)}."
+        )
     if samples := document["samples"]:
         lines.append(
             f"{samples['differ']} of the {samples['passed']} samples that pass differ from the "
@@ -43,6 +47,11 @@ def summary_of(document: Document) -> list[str]:
         which = f"each of {len(ids)} tasks ({first_few(ids)})" if len(ids) > 1 else ids[0]
         lines.append(f"For {which}, {remark}.")
     return lines
+
+
+def _has_a_doubtful_mutant(task: Document) -> bool:
+    mutants = [program for program in task["programs"] if program["kind"] == "mutant"]
+    return any(mutant["witness"]["doubt"] for mutant in mutants)
 
 
 def _is_worth_showing(task: Document) -> bool:

@@ -149,6 +149,34 @@ def test_a_text_that_the_solution_compares_with_is_tried_whole(body, tested, unt
     assert f"fee({untested!r})" in [each["input"] for each in witnesses if not each["doubt"]]
 
 
+CLAMP = "def f(x, lo, hi):\n    if x < lo:\n        return lo\n    return min(x, hi)\n"
+STREAK = """def f(items):
+    best = length = 1
+    for one, other in zip(items, items[1:]):
+        if one < other:
+            length += 1
+        else:
+            length = 1
+        best = max(best, length)
+    return best
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "calls"),
+    [
+        (CLAMP, ["5, 1, 9", "12, 2, 8", "4, 3, 7", "20, 1, 5"]),
+        (STREAK, ["[1, 2, 3]", "[4, 5]"]),
+        ("def f(word):\n    return sum(c in 'aeiou' for c in word)\n", ["'cat'", "'banana'"]),
+    ],
+)
+def test_a_branch_or_a_letter_that_no_test_reaches_makes_a_task_weak(code, calls):
+    exec(code, names := {})
+    tests = [f"assert f({call}) == {eval(f'f({call})', names)}" for call in calls]
+    [task] = survey([{"text": "It is increasing.", "code": code, "test_list": tests}])["tasks"]
+    assert task["weak"] and task["missed"]
+
+
 def test_samples_that_pass_and_differ_are_shown_and_the_page_keeps_text_as_text():
     wrong = "def fee(age):\n    return '<b>' if age == 65 else 5 if age > 65 else 10"
     codes = FEE, wrong, "fee = None", None

@@ -15,12 +15,11 @@ from ...judges.calls.judge import Request, tests_for
 from .doubts import Doubts
 from .mutants import Mutant, mutants_of
 from .nearby import Nearby
-from .subject import ECHO, MOST_CONSTANTS, TABLE, Subject, Witness, always
+from .subject import ECHO, MOST_CONSTANTS, SEVERAL_ANSWERS, TABLE, Subject, Witness, always
 
 _INPUTS = 600  # that are made for a task
 _SECONDS = 30.0  # for all the calls of one program
 _IGNORES_ORDER = re.compile(r"\b(?:set|sorted|Counter|assertCountEqual)\(")
-_SEVERAL_ANSWERS = "a task that may have several right answers"
 
 
 class FunctionSubject(Subject):
@@ -91,7 +90,7 @@ class FunctionSubject(Subject):
         if all(call.value == "None" for call, _ in made_up):  # as if it changes its arguments
             return None
         # A program that passes, and differs on a test's own input, shows that the tests allow that.
-        own = [(call, _SEVERAL_ANSWERS) for call in self._calls if call.value]
+        own = [(call, SEVERAL_ANSWERS) for call in self._calls if call.value]
         cases = [*own, *made_up]
         request = Request(
             action="compare",

@@ -70,6 +70,20 @@ def mutants_of(code: str, first_line: int, only_functions: bool) -> list[Mutant]
     return [Mutant(*mutant) for mutant in mutants.items()]
 
 
+def traps_of(code: str) -> list[Mutant]:
+    """For each branch, a program that raises there. It passes if no test takes that branch."""
+    tree = copy.deepcopy(tree_of(code))
+    raising = ast.parse("raise RuntimeError").body[0]
+    traps = []
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.If):
+            for branch in filter(None, (node.body, node.orelse)):
+                branch.insert(0, raising)
+                traps.append(Mutant(ast.unparse(tree), "a trap"))
+                del branch[0]
+    return traps
+
+
 def _joined(*pieces: bytes) -> bytes:
     """With a space where two words would meet, as `False` would in `x == '1'or y`."""
     joined = b""
@@ -86,7 +100,8 @@ def _shown(lines: bytes) -> str:
 
 def _nodes_in(nodes: list[Any]) -> Iterator[ast.AST]:
     for node in nodes:
-        if not isinstance(node, _NOT_CHANGED):
+        is_a_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if not isinstance(node, _NOT_CHANGED) and not is_a_docstring:
             yield node
             yield from _nodes_in(list(ast.iter_child_nodes(node)))
 
@@ -135,6 +150,8 @@ def _constants(node: ast.AST) -> Iterator[tuple[Any, str]]:
     elif isinstance(node.value, (int, float)):
         yield node, repr(node.value + 1)
         yield node, repr(node.value - 1) if node.value >= 1 else f"({node.value - 1})"
+    elif isinstance(node.value, str) and len(node.value) > 1:
+        yield node, repr(node.value[:-1])
 
 
 def _bounds(node: ast.AST) -> Iterator[tuple[Any, str]]:

@@ -13,6 +13,7 @@ from .mutants import Mutant
 
 MOST_CONSTANTS = 20  # that are tried as answers, the commonest first
 _LONGEST_SHOWN = 60  # characters
+SEVERAL_ANSWERS = "a task that may have several right answers"  # a doubt
 
 
 class Witness(NamedTuple):

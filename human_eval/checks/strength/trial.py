@@ -13,8 +13,8 @@ from ...engine.journal import Journal
 from ...samples.sample import Sample
 from .contests import ContestSubject
 from .functions import FunctionSubject
-from .mutants import Mutant
-from .subject import Runner, Subject, Witness
+from .mutants import Mutant, traps_of
+from .subject import SEVERAL_ANSWERS, Runner, Subject, Witness
 
 LEAST_CAUGHT = 0.9  # the share of the mutants known to differ, under which a task is weak
 _MOST_MUTANTS = 60
@@ -92,7 +92,8 @@ class Trial:
         survivors = self._passing(mutants, seconds)
         self.strength.mutants = len(mutants)
         self.strength.caught = len(mutants) - len(survivors)
-        self._find_witnesses(subject, cheap, survivors, passing_samples)
+        untaken = self._passing(traps_of(solution)[:_MOST_MUTANTS], seconds)
+        self._find_witnesses(subject, cheap, survivors, passing_samples, untaken)
 
     def _job(self, code: str) -> Job:
         job = self._engine.job_for_task(self._task, code)
@@ -133,14 +134,21 @@ class Trial:
         ]
 
     def _find_witnesses(
-        self, subject: Subject, cheap: list[Mutant], survivors: list[Mutant], samples: list[Mutant]
+        self,
+        subject: Subject,
+        cheap: list[Mutant],
+        survivors: list[Mutant],
+        samples: list[Mutant],
+        untaken: list[Mutant],
     ) -> None:
-        codes = list(dict.fromkeys(code for code, _ in (*cheap, *survivors, *samples)))
+        """`untaken` are the traps in the branches that no test takes."""
+        codes = list(dict.fromkeys(code for code, _ in (*cheap, *survivors, *samples, *untaken)))
         witnesses = subject.witnesses(codes) if codes else []
         if witnesses is None:
             self.strength.remark = "no inputs could be made, so its mutants are not counted"
             self.strength.mutants = self.strength.caught = 0
         by_code = dict(zip(codes, witnesses or ()))
+        _clear_doubts(by_code, untaken)
         passing = self.strength.passing
         passing += [WrongProgram("cheap", change, by_code.get(code)) for code, change in cheap]
         for code, change in survivors:
@@ -149,6 +157,15 @@ class Trial:
         for code, change in samples:
             if witness := by_code.get(code):
                 passing.append(WrongProgram("sample", change, witness))
+
+
+def _clear_doubts(by_code: dict[str, Witness | None], untaken: list[Mutant]) -> None:
+    """The task expects an input for which its solution has a branch of its own."""
+    trapped = filter(None, (by_code.get(code) for code, _ in untaken))
+    expected_inputs = {witness.input for witness in trapped}
+    for code, witness in by_code.items():
+        if witness and witness.input in expected_inputs and witness.doubt != SEVERAL_ANSWERS:
+            by_code[code] = witness._replace(doubt=None)
 
 
 def _subject_class_for(task: Task) -> type[Subject] | None:
