@@ -58,6 +58,16 @@ def test_a_script_that_a_fresh_python_runs_rightly_passes(official, program):
     assert official.check(row, code).result == "passed"
 
 
+@pytest.mark.parametrize(
+    "text", ["open(__file__).read()", "inspect.getsource(f)", "inspect.stack()[0].code_context[0]"]
+)
+def test_a_script_can_read_its_own_source(official, text):
+    code = f"import inspect\ndef f():\n    return {text}  # here\nprint(f().split()[-1] != '')"
+    code += "\nassert '# here' in f()"
+    row = {"question": "Say so.", "tests": [{"input": "", "output": "True"}] * 5}
+    assert official.check(row, code).result == "passed"
+
+
 def calling(name, value):
     tests = {"fn_name": name, "inputs": [[4, 6]] * 5, "outputs": [value] * 5}
     return {"question": "Write it.", "input_output": tests}
@@ -71,6 +81,8 @@ def calling(name, value):
         ("common", "from math import gcd as common", True),
         ("gcd", "print(gcd(1, 2))", False),
         ("gcd", "import math", False),
+        ("two", "class Solution:\n    n = 2\ndef two(a, b):\n    return Solution.n", True),
+        ("gcd", "class Solution:\n    pass", False),
     ],
 )
 def test_a_function_may_be_imported_but_not_left_to_the_judge(official, name, code, passes):

@@ -32,7 +32,10 @@ def run(channel: Channel) -> None:
             module = ModuleType(module.__name__)
             vars(module).update(common_names)
         script.execute(code, module)
-        owner = module.Solution() if hasattr(module, "Solution") else module
+        owner = module
+        solution_class = getattr(module, "Solution", None)
+        if solution_class and (hasattr(solution_class, name) or not _binds(code, name)):
+            owner = solution_class()
         if prebound is not None and getattr(owner, name) is prebound and not _binds(code, name):
             raise NameError(f"the program does not define {name}")
         if has_arguments:

@@ -41,7 +41,7 @@ class OutputsJudge(Judge):
         payload = payload_of(self.tests)
         spec = solver.spec(Limits(job.timeout, job.memory_limit, output=_MOST_OUTPUT), test_input)
         if name := payload.get("input_file"):
-            spec = spec._replace(stdin=b"", files={name: spec.stdin or b""})
+            spec = spec._replace(stdin=b"", files={**spec.files, name: spec.stdin or b""})
         if name := payload.get("output_file"):
             spec = spec._replace(fetch=(name,))
         return self.sandbox.run(spec)

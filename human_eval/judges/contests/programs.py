@@ -13,9 +13,11 @@ from ..languages.runner import Runner, check_started
 from .answers import shorten
 from .leaderboard import MODULES, STARRED
 from .problem import numpy_if_used, payload_of
+from .stdin import SCRIPT_FILE
 
 _GUARDED = SCRIPT._replace(modules=("ipdb", "joblib", "psutil", "tkinter"))
 _IMPORT = re.compile(r"\bfrom +(?P<package>\w+)[\w.]* +import .*|\bimport +(?P<modules>[\w, .]+)")
+_MAY_READ_ITSELF = re.compile(r"\b(?:__file__|argv|inspect|linecache|traceback)\b")
 _ALWAYS_LOADED = {"sys", "os", "io", "time"}
 _SMALL_MODULES = "bisect", "collections", "functools", "heapq", "itertools", "math", "operator"
 _BUILD_SECONDS = 60
@@ -46,13 +48,17 @@ class PythonScript(PythonSolver):
     def __init__(self, job: Job, program: CodeType | str) -> None:
         self._runner = Program(f"{__package__}.stdin", preload=_modules_to_preload(job.code))
         self._profile = OPEN if job.allow_processes else _GUARDED
-        # The source is only for proving that a loop is endless.
-        source = job.code if "while" in job.code else ""
+        self._files = {}
+        if _MAY_READ_ITSELF.search(job.code):
+            self._files[SCRIPT_FILE] = job.code.encode("utf-8", "replace")
+        # The source is only for that, and for proving that a loop is endless.
+        source = job.code if self._files or "while" in job.code else ""
         self._message = source, program, job.memory_limit
 
     def spec(self, limits: Limits, test_input: str) -> RunSpec:
         stdin = test_input.encode("utf-8", "replace")
-        return RunSpec(self._runner, [(*self._message, "")], limits, self._profile, stdin)
+        messages = [(*self._message, "")]
+        return RunSpec(self._runner, messages, limits, self._profile, stdin, self._files)
 
     def series_spec(self, limits: Limits, inputs: list[str]) -> RunSpec:
         series = [(test_input.encode("utf-8", "replace"), "") for test_input in inputs]

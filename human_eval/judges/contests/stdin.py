@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 DIGITS = 50_000  # of an integer that is read or printed
 _RECURSION_LIMIT = 50_000
 
+SCRIPT_FILE = "main.py"
 _OUR_FRAMES = 16  # at most, below the program's
 _LARGEST_C_INT = 2**31 - 1
 _set_real_recursion_limit = sys.setrecursionlimit
@@ -53,14 +54,23 @@ def _set_recursion_limit(limit: int, /) -> None:
 def run(channel: Channel) -> None:
     source, program, stack, inputs = channel.receive()
     lift_limits(stack)
+    if "inspect" in source or "traceback" in source:
+        _show_lines(source)
     test = _run_script if testing.is_series(inputs) else _run_and_shut_down
     testing.run_tests(channel, test, source, program, inputs)
+
+
+def _show_lines(source: str) -> None:
+    """Those modules look for a program's lines under the name that it was compiled with."""
+    import linecache
+
+    linecache.cache["<string>"] = len(source), None, source.splitlines(keepends=True), "<string>"
 
 
 def _run_script(code: CodeType, test_input: str) -> Report:
     """The test's input is on standard input already."""
     try:
-        script.execute(code, script.new_module("main.py"))
+        script.execute(code, script.new_module(SCRIPT_FILE))
     except SystemExit as leaving:
         if leaving.code not in (None, 0):
             raise
