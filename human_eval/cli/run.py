@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import benchmarks
-from ..generation import runs
+from ..generation import layout, runs
 from ..generation.settings import RUN_FOLDER
 from ..inputs.records import Document
 from ..reports import scores
@@ -46,7 +46,7 @@ def run(
         resume=resume,
         **settings,
     )
-    folders = runs.folders_for(out_dir, benchmarks.each_named(settings))
+    folders = layout.folders_for(out_dir, benchmarks.each_named(settings))
     if len(folders) == 1:
         [folder] = folders.values()
         _print_one_run(folder, summary=result)

@@ -10,6 +10,7 @@ from ..core.errors import InputError, UsageError
 from ..engine.journal import Journal
 from ..inputs.records import Document, read_records
 from ..runs import identity
+from ..runs.omissions import UNFINISHED_KEY
 from ..runs.replies import replies_in
 from ..settings import switch
 from .answers import is_whole
@@ -62,10 +63,16 @@ def take_over(sampler: Sampler, stored: Document, path: Path, intent: Intent) ->
 
 
 def check_none_is_dropped(sampler: Sampler, sample_file: Path, intent: Intent) -> None:
-    """Raise InputError if the file has a sample that the resumed run would not write again."""
+    """Raise InputError if the file has a sample that the resumed run would not write again.
+
+    An unfinished run has no score to lose, so its samples need only be in the journal.
+    """
     if not sample_file.exists():
         return
-    kept = collections.Counter((str(task.id), reply["reply"]) for task, reply in sampler.saved())
+    kept = collections.Counter(
+        (str(sampler.wanted[number].task.id), reply["reply"]) for number, reply in sampler.saved()
+    )
+    in_the_journal = {reply["reply"] for reply in sampler.all_saved()}
     dropped = 0
     for _, row in read_records(sample_file):
         if not isinstance(row, dict) or "reply" not in row:
@@ -73,6 +80,8 @@ def check_none_is_dropped(sampler: Sampler, sample_file: Path, intent: Intent) -
         turns: list[Any] = row.get("earlier_turns") or [row]
         first_turn = turns[0]
         sample = str(row.get("task_id")), first_turn["reply"]
+        if row.get(UNFINISHED_KEY) and first_turn["reply"] in in_the_journal:
+            continue
         if kept[sample]:
             kept[sample] -= 1
         elif is_whole(first_turn):

@@ -17,8 +17,18 @@ from ..engine.engine import Engine
 from ..engine.journal import Journal
 from ..inputs.records import Document, PathLike, Row
 from ..keywords import GenerationKeywords
-from ..runs.folder import REPLIES, SAMPLES, VERDICTS, RunFolder, files_in, holds_replies
-from ..runs.manifest import MANIFEST, Provenance, is_run_folder, read_manifest
+from ..runs.folder import (
+    REPLIES,
+    SAMPLES,
+    VERDICTS,
+    RunFolder,
+    files_in,
+    holds_replies,
+    lock,
+    retire,
+    unlock,
+)
+from ..runs.manifest import Provenance
 from ..samples.file import SampleFile
 from ..samples.sample import sample_of
 from ..scoring import references
@@ -26,6 +36,7 @@ from ..scoring.pipeline import run_controls, score
 from ..settings import Keywords, k_values, switch
 from . import resuming
 from .clients import client_for
+from .layout import folders_for, others_in
 from .models import Client
 from .plan import chosen_tasks
 from .resuming import Intent
@@ -76,6 +87,9 @@ def run(
     for path in paths.values():
         if holds_replies(path):
             intent.require(path)
+    others = []
+    if intent.overwrite and any(map(holds_replies, paths.values())):
+        others = others_in(out_dir, paths.values())
     hidden = [file for path in paths.values() for file in files_in(path)]
 
     with ExitStack() as stack:
@@ -84,6 +98,10 @@ def run(
         runs = {name: _BenchmarkRun(plans[name], client, hidden, stack) for name in plans}
         for name, benchmark_run in runs.items():
             benchmark_run.claim(paths[name], harness_url, intent)
+        for other in others:
+            stack.callback(unlock, lock(other))
+        for other in others:
+            retire(other)
         for benchmark_run in runs.values():
             benchmark_run.begin(runs.values())
         with resumable():
@@ -91,23 +109,6 @@ def run(
     if "" in summaries:  # the name of a benchmark that is run alone
         return summaries[""]
     return summaries
-
-
-def folders_for(out_dir: PathLike, plans: dict[str, Keywords]) -> dict[str, Path]:
-    """Each benchmark's run folder, by its name in `plans`."""
-    top = Path(out_dir).expanduser()
-    if "" in plans and not (top / MANIFEST).exists():
-        # A benchmark that was once run as one of several goes on in the folder that it had then.
-        earlier = top / (plans[""].get("benchmark") or "")
-        if (earlier / MANIFEST).exists():
-            return {"": earlier}
-    folders = {name: top / name for name in plans}
-    if is_run_folder(top):
-        # And so does one that was once run alone.
-        alone = read_manifest(top)["benchmark"]
-        if alone in folders and not is_run_folder(folders[alone]):
-            folders[alone] = top
-    return folders
 
 
 class _BenchmarkRun:

@@ -23,6 +23,7 @@ from ..engine.journal import Journal, key_of
 from ..inputs.records import Document, Row
 from ..runs import compressing, identity
 from ..runs.omissions import UNFINISHED_KEY
+from ..runs.replies import replies_in
 from ..scoring.findings import about_filtered
 from .answers import is_whole
 from .extracting import Extractor
@@ -113,6 +114,10 @@ class Sampler:
         self._journal = Journal(path)
         return self._journal
 
+    def all_saved(self) -> Iterator[Document]:
+        """Every reply in the journal, wanted or not."""
+        return (reply for _, reply in replies_in(self._journal.path))
+
     def findings(self) -> Iterator[Finding]:
         return about_filtered(self.filtered, len(self.wanted) - sum(self.filtered.values()))
 
@@ -139,11 +144,11 @@ class Sampler:
             texts.append(suffix)
         return key_of(self._identity, task.id, *texts, repeat, turn)
 
-    def saved(self) -> Iterator[tuple[Task, Reply]]:
-        """The first reply of each wanted sample that has one."""
-        for task, repeat in self.wanted:
+    def saved(self) -> Iterator[tuple[int, Reply]]:
+        """The first reply of each wanted sample that has one, after the sample's number."""
+        for number, (task, repeat) in enumerate(self.wanted):
             if reply := self._saved(task, repeat, 0, self.plan.prompt(task)):
-                yield task, reply
+                yield number, reply
 
     def rows(self, unfinished: Path) -> Iterator[Arrival | None]:
         """Each sample as it comes, and None now and then while none does.
@@ -151,10 +156,12 @@ class Sampler:
         Those that a content filter stopped are only counted. Raises HarnessError if any other is
         missing. Its message names `unfinished`, where the caller then keeps the samples so far.
         """
-        if saved := sum(1 for _ in self.saved()):
-            note(f"{saved} of {len(self.wanted)} samples are saved, and are not asked for again")
+        saved = {number for number, _ in self.saved()}
+        if saved:
+            total = len(self.wanted)
+            note(f"{len(saved)} of {total} samples are saved, and are not asked for again")
         reports: queue.SimpleQueue[_Report] = queue.SimpleQueue()
-        running = self._start_threads(reports)
+        running = self._start_threads(reports, saved)
         errors: list[BaseException] = []
         answered = 0
         failures_in_a_row = 0
@@ -180,10 +187,13 @@ class Sampler:
                     yield report
         self._check_complete(errors, answered, unfinished)
 
-    def _start_threads(self, reports: queue.SimpleQueue[_Report]) -> int:
-        """Share the wanted samples among new threads, and count the threads."""
+    def _start_threads(self, reports: queue.SimpleQueue[_Report], saved: set[int]) -> int:
+        """Share the wanted samples among new threads, and count the threads.
+
+        The saved ones go first, so that they are among the samples of a run that is stopped.
+        """
         waiting: queue.SimpleQueue[int] = queue.SimpleQueue()
-        for number in range(len(self.wanted)):
+        for number in sorted(range(len(self.wanted)), key=lambda number: number not in saved):
             waiting.put(number)
         count = min(self._settings.workers, len(self.wanted))
         for _ in range(count):

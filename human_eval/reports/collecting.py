@@ -70,6 +70,8 @@ def _run_paths(path: str) -> Iterator[str]:
         return
     for parent, subfolders, file_names in os.walk(path):
         skipped_prefixes = ["."]
+        if files.REPLACED in subfolders:
+            subfolders.remove(files.REPLACED)
         if is_run_folder(Path(parent)):
             skipped_prefixes += [folder.TASK_FOLDERS, files.REPLACED]
             if folder.SUMMARY in file_names or parent == path:

@@ -189,7 +189,10 @@ def _notes_on_tasks(column: str, runs: list[Run], names: _Names) -> Iterator[str
         yield f"The runs are on different tasks ({sizes}). A test uses those in both runs."
         ranked = set(ranking.ranked(runs))
         if unranked := [names[run] for run in runs if run not in ranked]:
-            yield f"Too few of the tasks are scored to give a mark to {first_few(unranked)}."
+            yield (
+                "A run with far fewer tasks than the largest is not compared with the others: "
+                f"{first_few(unranked)}."
+            )
     elif any(_is_on_a_subset(run, column) for run in runs):
         yield f"These scores are on a subset of {len(runs[0].tasks)} of the benchmark's tasks."
     misbehaving = {key for run in runs for key in run.summary.get("misbehaving", ())}

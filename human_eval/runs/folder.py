@@ -75,6 +75,36 @@ def holds_replies(folder: Path) -> bool:
     return read_manifest(folder)["generation"] is not None
 
 
+def lock(folder: Path) -> int | None:
+    """Keep other runs out of the folder, until the result is given to `unlock`."""
+    if os.name == "nt":
+        return None
+    fd = os.open(folder, os.O_RDONLY)
+    if not files.lock(fd, wait=False):
+        os.close(fd)
+        raise InputError(f"another run is writing to {folder}. Choose another `out_dir`")
+    return fd
+
+
+def unlock(fd: int | None) -> None:
+    if fd is not None:
+        os.close(fd)
+
+
+def retire(folder: Path) -> None:
+    """Move the run aside, where no other is to take its place."""
+    _move_aside(folder)
+    (folder / MANIFEST).unlink()
+
+
+def _move_aside(folder: Path) -> None:
+    """The old run becomes a whole run folder of its own."""
+    aside = files.new_folder_for_replaced(folder)
+    shutil.copyfile(folder / MANIFEST, aside / MANIFEST)  # a folder of replies always has one
+    files.move_into(aside, [folder / name for name in (*_FILES, TASK_FOLDERS)])
+    note(f"the run that was in {folder} is now in {aside}")
+
+
 class RunFolder:
     """A folder that this process alone may write a run into, from `claim` until `close`.
 
@@ -106,7 +136,7 @@ class RunFolder:
         """
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            self._take_the_lock()
+            self._lock = lock(self.path)
         except OSError as error:
             raise self._unwritable(error.strerror) from None
         if not os.access(self.path, os.W_OK):
@@ -119,13 +149,6 @@ class RunFolder:
     def _unwritable(self, reason: str | None) -> InputError:
         return InputError(f"{self.path} cannot be written: {reason}. Choose another `out_dir`")
 
-    def _take_the_lock(self) -> None:
-        if os.name == "nt":
-            return
-        self._lock = os.open(self.path, os.O_RDONLY)
-        if not files.lock(self._lock, wait=False):
-            raise InputError(f"another run is writing to {self.path}. Choose another `out_dir`")
-
     def _refuse_files_of_others(self) -> None:
         for name in (*_FILES, TASK_FOLDERS):
             if os.path.lexists(self.path / name):
@@ -135,9 +158,8 @@ class RunFolder:
                 )
 
     def close(self) -> None:
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
+        unlock(self._lock)
+        self._lock = None
 
     def check_is_the_same_run(self, manifest: Document, overwrite: bool) -> None:
         """Claim it for given samples. Unless `overwrite`, it must not hold another run."""
@@ -162,7 +184,7 @@ class RunFolder:
         if not afresh and self._harness_url is None:
             self._harness_url = self._earlier_harness_url()
         if afresh and holds_replies(self.path):
-            self._move_aside()
+            _move_aside(self.path)
         for name in _FILES if afresh else _SCORE_FILES:
             (self.path / name).unlink(missing_ok=True)
         task_folders.remove(self.path / TASK_FOLDERS)
@@ -178,13 +200,6 @@ class RunFolder:
             with contextlib.suppress(InputError):
                 url = read_document(self.path / RESULTS).get("harnessUrl")
         return url
-
-    def _move_aside(self) -> None:
-        """The old run becomes a whole run folder of its own."""
-        aside = files.new_folder_for_replaced(self.path)
-        shutil.copyfile(self.path / MANIFEST, aside / MANIFEST)  # this folder always has one
-        files.move_into(aside, [self.path / name for name in (*_FILES, TASK_FOLDERS)])
-        note(f"the run that was in {self.path} is now in {aside}")
 
     def _store(self, manifest: Document) -> None:
         if self._harness_url is not None:

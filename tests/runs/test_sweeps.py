@@ -22,7 +22,7 @@ from helpers import (
     write_rows,
     write_samples,
 )
-from servers import Checkpoint
+from servers import Checkpoint, api_error
 
 import human_eval
 from human_eval.benchmarks.families import SETS
@@ -221,6 +221,34 @@ def test_a_benchmark_that_is_added_to_a_run_pays_for_no_reply_twice(model, two_s
     assert cli("verify", "all").stdout.count("verified: ") == 2
     table = json.loads(cli("table", "all", "--format=json").stdout)
     assert (len(table["models"]), table["benchmarks"]) == (1, ["humaneval", "humaneval+"])
+
+
+@pytest.mark.parametrize("began_alone", [False, True])
+def test_overwrite_leaves_no_old_benchmark_beside_the_new_run(model, two_sets, began_alone):
+    words = "run", *model.flags[:2], "--resume"
+    if began_alone:
+        cli(*words)
+    cli(*words, two_sets)
+    cli(*words)
+    assert len(model.requests) == 4
+    cli("run", *model.flags[:2], "--overwrite")
+    [cell] = json.loads(cli("table", "results", "--format=json").stdout)["cells"]
+    assert cell["benchmark"] == "humaneval" and len(model.requests) == 7
+    assert cli("verify", "results").stdout.count("verified: ") == 1
+    assert "verified: " in cli("verify", "results/humaneval+/replaced/1").stdout
+
+
+def test_a_larger_run_that_stops_keeps_every_sample_and_can_be_taken_back(model, two_sets):
+    words = "run", *model.flags[:2], "--temperature=1", "--seed=0", "--workers=1", "--resume"
+    cli(*words, "--n_samples=2")
+    finished = read_rows("results/samples.jsonl")
+    answer = model.script
+    model.script = lambda request: answer(request) if len(model.requests) < 9 else api_error(400)
+    cli(*words, "--n_samples=20", status=1)
+    assert len(read_rows("results/samples.jsonl")) == 8
+    asked = len(model.requests)
+    cli(*words, "--n_samples=2")
+    assert read_rows("results/samples.jsonl") == finished and len(model.requests) == asked
 
 
 def test_a_csv_table_has_its_steps_in_order(model, two_sets):
