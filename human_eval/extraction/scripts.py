@@ -1,6 +1,6 @@
 """Find a whole contest program in a reply, and the language that its fence names.
 
-The program's top level is the point, so one block is taken whole.
+A script's top level is the point, so its block is taken whole.
 """
 
 from __future__ import annotations
@@ -8,11 +8,15 @@ from __future__ import annotations
 import re
 import textwrap
 
+from ..judges.holder import HOLDER
 from ..judges.languages.table import contest_key_of
+from ..judges.syntax import global_names
 from . import Extracted, chat, prose, replies
+from .code import extract_function
 from .fences import PYTHON_TAGS, Block
 from .finding import code_blocks, in_language
-from .syntax import compiles, is_only_code
+from .joining import join
+from .syntax import BUILTINS, compiles, defines_function, implements, is_only_code
 
 _MAX_REPLY = 100_000  # only this many last characters are read
 _MAX_BLOCKS = 16  # only the last are compiled
@@ -38,16 +42,61 @@ def extract_python(reply: str, function: str | None) -> Extracted:
     is_json = reply.lstrip().startswith("{")
     if is_only_code(reply) and not is_json and not chat.says_done(reply):
         return Extracted(reply)
+    script = _likeliest_script(reply, function)
+    if function is None or not compiles(script.code):
+        return script
+    # Only the function is wanted, as on a row of assertions, and not the reply's examples.
+    name = HOLDER if defines_function(script.code, [HOLDER]) else function
+    names = list(dict.fromkeys([name, function]))
+    program = extract_function(reply, "", names)
+    return program if implements(program.code, names) else script
+
+
+def _likeliest_script(reply: str, function: str | None) -> Extracted:
     steps: list[str] = []
     for answer in replies.answers(reply, steps):
         found = in_language(code_blocks(answer, steps), PYTHON_TAGS)[-_MAX_BLOCKS:]
+        found = _without_quotations(found)
         if not found:
             continue
         best = max(reversed(found), key=lambda block: _rank_in_python(block, function))
         script = textwrap.dedent(best.text)
         if best.is_fenced or compiles(script):
-            return Extracted(script, tuple(steps))
+            others = [block.text for block in found if block.is_fenced and block is not best]
+            return Extracted(_with_what_it_lacks(script, others), tuple(steps))
     return Extracted(reply)
+
+
+def _without_quotations(found: list[Block]) -> list[Block]:
+    """An explanation often repeats some lines of the program above it, in one piece."""
+    kept = []
+    earlier: list[str] = []
+    for block in found:
+        lines = [line.strip() for line in block.text.splitlines()]
+        text = "\n" + "\n".join(filter(None, lines)) + "\n"
+        if not any(text in whole and text != whole for whole in earlier):
+            kept.append(block)
+        earlier.append(text)
+    return kept
+
+
+def _with_what_it_lacks(script: str, other_blocks: list[str]) -> str:
+    """Put first the blocks that define a name which the script reads and never sets."""
+    if not other_blocks or not compiles(script):
+        return script
+    read, bound = global_names(script)
+    lacking = read - bound - BUILTINS
+    needed: list[str] = []
+    for block in map(textwrap.dedent, reversed(other_blocks)):
+        if not compiles(block):
+            continue
+        block_reads, block_binds = global_names(block)
+        if lacking & block_binds:
+            needed.insert(0, block)
+            lacking = (lacking | block_reads) - block_binds - BUILTINS
+    if not needed:
+        return script
+    return join("", needed, script, names=["__main__"])  # no definition competes with a script
 
 
 def _rank_in_python(block: Block, function: str | None) -> tuple[bool, ...]:

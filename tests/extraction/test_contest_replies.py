@@ -1,0 +1,63 @@
+"""A right contest program passes, however the reply spreads it over blocks."""
+
+import pytest
+
+from human_eval import CodeReward
+
+CALLED = {
+    "question": "Write srt.",
+    "input_output": {"fn_name": "srt", "inputs": [[[3, 1]], [[5, 2]]], "outputs": [[1, 3], [2, 5]]},
+}
+SCRIPT = {
+    "question": "Add them.",
+    "tests": [{"input": "3\n1 2 3\n", "output": "6\n"}, {"input": "1\n5\n", "output": "5\n"}],
+}
+FUNCTION = "def srt(a):\n    return sorted(a)"
+METHOD = "class Solution:\n    def srt(self, a):\n        return h(a)"
+HELPER = "def h(a):\n    return sorted(a)"
+ADDING = "print(sum(map(int, input().split())))"
+TOTAL = "def total(line):\n    return reduce(int.__add__, map(int, line.split()))"
+
+
+@pytest.fixture(scope="module")
+def reward():
+    reward = CodeReward()
+
+    def for_blocks(row, blocks):
+        reply = "\nAnd then:\n".join(f"```python\n{block}\n```" for block in blocks)
+        [score] = reward(completions=[reply], **{name: [row[name]] for name in row})
+        return score
+
+    return for_blocks
+
+
+@pytest.mark.parametrize(
+    ("row", "blocks"),
+    [
+        (CALLED, [HELPER, "def srt(a):\n    return h(a)"]),
+        (CALLED, [HELPER, METHOD]),
+        (CALLED, [f"{HELPER}\n{METHOD}\nprint(Solution().srt(eval(input())))"]),
+        (CALLED, ["import numpy as np", "def srt(a):\n    return np.sort(a)"]),
+        (CALLED, [FUNCTION + "\nprint(srt(eval(input())))"]),
+        (CALLED, [FUNCTION + "\nassert srt([2, 1]) == [2, 1]"]),
+        (CALLED, [FUNCTION, "def srt(a): ..."]),
+        (CALLED, ["class Solution:\n    pass\n" + FUNCTION]),
+        (SCRIPT, ["n = int(input())\n" + ADDING, ADDING]),
+        (SCRIPT, ["from functools import reduce", TOTAL, "input()\nprint(total(input()))"]),
+        (SCRIPT, [ADDING, "input()\n" + ADDING]),
+        (SCRIPT, ["x = input()\nprint(0)", "x = input()\n" + ADDING]),
+    ],
+)
+def test_a_right_reply_earns_its_reward(reward, row, blocks):
+    assert reward(row, blocks) == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "blocks"),
+    [
+        (CALLED, [FUNCTION, "def srt(a):\n    return a"]),
+        (SCRIPT, ["input()\n" + ADDING, "print(input())"]),
+    ],
+)
+def test_the_last_answer_counts_though_an_earlier_one_was_right(reward, row, blocks):
+    assert reward(row, blocks) == 0
