@@ -53,11 +53,11 @@ class Profile(NamedTuple):
     is_open: bool = False  # no guard, and it may start processes and programs
     readable: tuple[str, ...] = ()  # more that an open program may read and run
     has_files: bool = False  # its folder starts with files, which it may import
-    spared: tuple[str, ...] = ()  # the calls of `os` that the guard leaves
+    is_exact: bool = True  # the guard is just as the reference's
 
 
 OPEN = Profile((), (), is_open=True)
-SCRIPT = Profile(builtins=(), spared=guard.HARMLESS)  # guarded, where no harness must be matched
+SCRIPT = Profile(builtins=(), is_exact=False)  # guarded, where no harness must be matched
 
 
 class Limits(NamedTuple):

@@ -93,3 +93,10 @@ def test_a_function_may_be_imported_but_not_left_to_the_judge(official, name, co
 def test_a_value_of_the_wrong_type_is_shown_as_one(official, value, shown):
     verdict = official.check(calling("f", 2), f"def f(a, b):\n    return {value}")
     assert verdict.details["metadata"]["output"] == shown
+
+
+@pytest.mark.parametrize("call", ["os.fork", "os.chdir", "subprocess.Popen"])
+def test_the_guard_names_the_call_that_it_refuses(official, call):
+    row = {"question": "Say 1.", "tests": [{"input": "", "output": "1"}]}
+    verdict = official.check(row, f"import os, subprocess\n{call}('x')")
+    assert verdict.result == f"failed: {call} is not allowed here"

@@ -57,7 +57,7 @@ def prepare(
     """
     program, profile, address_space = request
     module_name, function_name, preload = program
-    blocked_builtins, blocked_modules, is_open, _, has_files, spared = profile
+    blocked_builtins, blocked_modules, is_open, _, has_files, is_exact = profile
     global profile_is_open
     profile_is_open = is_open
 
@@ -82,7 +82,7 @@ def prepare(
     if is_open:
         os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), *_SYSTEM_PATH])
     else:
-        guard.apply(blocked_builtins, blocked_modules, spared)
+        guard.apply(blocked_builtins, blocked_modules, is_exact)
         if hides_proc:
             _open_streams_by_name()
     if hasattr(module, "prepare"):

@@ -9,7 +9,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import NoReturn
 
 DISABLED = {
@@ -21,9 +21,10 @@ DISABLED = {
     "shutil": ["rmtree", "move", "chown"],
     "subprocess": ["Popen"],
 }
-HARMLESS = ("getcwd", "putenv")  # of `os`. A script needs them for `abspath` and `os.environ`
+_HARMLESS = ("getcwd", "putenv")  # of `os`. A script needs them for `abspath` and `os.environ`
 BUILTINS = ("exit", "quit", "help")
 MODULES = ("ipdb", "joblib", "resource", "psutil", "tkinter")
+_is_exact = True  # see `apply`
 
 
 class TimeoutException(Exception):
@@ -46,24 +47,36 @@ class WriteOnlyStringIO(io.StringIO):
         return False
 
 
+def _refusal(call: str) -> Callable[..., NoReturn]:
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        raise PermissionError(f"{call} is not allowed here")
+
+    return refuse
+
+
 def disable_in(module_name: str) -> None:
+    module = sys.modules[module_name]
     for name in DISABLED.get(module_name, ()):
-        setattr(sys.modules[module_name], name, None)
+        if _is_exact:
+            setattr(module, name, None)
+        elif name not in _HARMLESS and hasattr(module, name):
+            setattr(module, name, _refusal(f"{module_name}.{name}"))
 
 
 def apply(
-    names: Iterable[str] = BUILTINS, modules: Iterable[str] = MODULES, spared: Iterable[str] = ()
+    names: Iterable[str] = BUILTINS, modules: Iterable[str] = MODULES, is_exact: bool = True
 ) -> None:
     """Disable the calls in every module that is loaded, the builtins `names`, and `modules`.
 
-    `spared` are calls of `os` that stay.
+    The reference sets each call to None. Unless `is_exact`, the harmless ones stay, and the others
+    raise an error that names them.
     """
+    global _is_exact
+    _is_exact = is_exact
     if os.environ.get("OMP_NUM_THREADS") != "1":
         os.environ["OMP_NUM_THREADS"] = "1"
-    kept = {name: getattr(os, name) for name in spared}
     for module_name in DISABLED.keys() & sys.modules.keys():
         disable_in(module_name)
-    vars(os).update(kept)
     for name in names:
         setattr(builtins, name, None)
     for name in modules:
