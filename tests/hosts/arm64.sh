@@ -17,7 +17,7 @@ dpkg-deb -x linux-image-*.deb kernel
 modules="virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p"
 for name in $modules; do find kernel -name "$name.ko" -exec cp {} root/ \; ; done
 cp -r "$repository/human_eval" root/code/
-cp --parents -t root/code -r "$repository/tests/hosts/probes.py"
+cp --parents -t root/code "$repository"/tests/hosts/{probes,escapes}.py
 cat >root/init <<INIT
 #!/bin/busybox sh
 /bin/busybox --install -s /bin
