@@ -19,9 +19,11 @@ def read_folder(path: PathLike) -> Records:
     if not files:
         files = list(root.glob("[!.]*/[!.]*.py"))
     if not files:
+        remedy = "Give the sample file itself"
+        if inner := min(root.glob("*/samples.jsonl"), default=None):
+            remedy = f"Name a run inside it, such as {inner.parent}"
         raise InputError(
-            f"{os.fspath(path)} is a folder with no TASK/N.py or NAME.json.gz in it. Give the "
-            "sample file itself"
+            f"{os.fspath(path)} is a folder with no TASK/N.py or NAME.json.gz in it. {remedy}"
         )
     for file in sorted(files, key=_with_padded_numbers):
         place = str(file.relative_to(root))

@@ -149,6 +149,13 @@ def test_a_text_that_the_solution_compares_with_is_tried_whole(body, tested, unt
     assert f"fee({untested!r})" in [each["input"] for each in witnesses if not each["doubt"]]
 
 
+def test_a_constant_that_only_the_checker_accepts_is_cheap():
+    checker = "def check(given, output, answer):\n    return int(given) % int(output) == 0\n"
+    tests = [{"input": f"{2 * n}\n", "output": f"{n}\n"} for n in (3, 5, 7)]
+    [task] = survey([{"question": "A divisor?", "tests": tests, "checker": checker}])["tasks"]
+    assert any("`2`" in program["change"] for program in task["programs"])
+
+
 CLAMP = "def f(x, lo, hi):\n    if x < lo:\n        return lo\n    return min(x, hi)\n"
 STREAK = """def f(items):
     best = length = 1

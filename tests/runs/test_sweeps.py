@@ -280,6 +280,7 @@ def test_overwrite_changes_no_benchmarks_folder_until_all_are_checked(model, two
 
 def test_verify_and_share_take_every_benchmark_of_a_run(model, two_sets):
     cli("run", *model.flags[:2], two_sets)
+    assert "such as results/humaneval" in cli("evaluate", "results", status=1).stderr
     cli("share", "results", "--out_dir=public")
     assert cli("verify", "public").stdout.count("verified: ") == 2
     last = Path("public/humaneval+/results.json")

@@ -22,6 +22,7 @@ from .subject import ECHO, MOST_CONSTANTS, TABLE, Subject, Witness, always
 _INPUTS = 60  # that are made for a task. Each costs a process for each program
 _LONGEST_INPUT = 600  # characters, of a test that inputs are made from
 _LONGEST_ANSWER = 20_000  # characters, of a constant
+_SMALL_ANSWERS = "-1", "0", "1", "2"
 _SOLUTION_SECONDS = 1.0
 _SHORT_LINE = 4  # tokens. Each of such a line's has a meaning of its own
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,18}")
@@ -40,9 +41,11 @@ class ContestSubject(Subject):
         if not any(given.strip() for given, _ in self._pairs):
             return []  # with no input, a constant is the right answer
         counts = collections.Counter(out for _, out in self._pairs if len(out) < _LONGEST_ANSWER)
+        constants = [output for output, _ in counts.most_common(MOST_CONSTANTS)]
+        if self._payload.get("checker"):  # which may accept an answer that no test records
+            constants += sorted(set(_SMALL_ANSWERS) - set(map(str.strip, constants)))
         answers = [
-            Mutant(constant_program(self._payload, output), always(output))
-            for output, _ in counts.most_common(MOST_CONSTANTS)
+            Mutant(constant_program(self._payload, output), always(output)) for output in constants
         ]
         if function := self._payload["function"]:
             echo = f"def {function}(*args):\n    return args[0]\n"
