@@ -16,7 +16,7 @@ from .code import extract_function
 from .fences import PYTHON_TAGS, Block
 from .finding import code_blocks, in_language
 from .joining import join
-from .syntax import BUILTINS, compiles, defines_function, implements, is_only_code
+from .syntax import BUILTINS, compiles, defines_function, implements, is_only_code, top_level
 
 _MAX_REPLY = 100_000  # only this many last characters are read
 _MAX_BLOCKS = 16  # only the last are compiled
@@ -68,24 +68,37 @@ def _likeliest_script(reply: str, function: str | None) -> Extracted:
 
 
 def _without_quotations(found: list[Block]) -> list[Block]:
-    """An explanation often repeats some lines of the program above it, in one piece."""
+    """An explanation often repeats a piece of the program above it.
+
+    So does a correction that drops a draft's first or last lines, but that can run by itself.
+    """
     kept = []
     earlier: list[str] = []
     for block in found:
         lines = [line.strip() for line in block.text.splitlines()]
         text = "\n" + "\n".join(filter(None, lines)) + "\n"
-        if not any(text in whole and text != whole for whole in earlier):
+        is_repeated = any(text in whole and text != whole for whole in earlier)
+        if not is_repeated or _stands_alone(textwrap.dedent(block.text)):
             kept.append(block)
         earlier.append(text)
     return kept
 
 
+def _stands_alone(code: str) -> bool:
+    return len(top_level(code)) > 1 and not _lacking_in(code)
+
+
+def _lacking_in(code: str) -> set[str]:
+    """The names that it reads and never sets."""
+    read, bound = global_names(code)
+    return read - bound - BUILTINS
+
+
 def _with_what_it_lacks(script: str, other_blocks: list[str]) -> str:
-    """Put first the blocks that define a name which the script reads and never sets."""
+    """Put first the blocks that define a name which the script lacks."""
     if not other_blocks or not compiles(script):
         return script
-    read, bound = global_names(script)
-    lacking = read - bound - BUILTINS
+    lacking = _lacking_in(script)
     needed: list[str] = []
     for block in map(textwrap.dedent, reversed(other_blocks)):
         if not compiles(block):

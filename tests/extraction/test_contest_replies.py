@@ -44,6 +44,8 @@ def reward():
         (CALLED, ["class Solution:\n    pass\n" + FUNCTION]),
         (SCRIPT, ["n = int(input())\n" + ADDING, ADDING]),
         (SCRIPT, ["from functools import reduce", TOTAL, "input()\nprint(total(input()))"]),
+        (SCRIPT, [f"input()\n{ADDING}\nprint('done')", "input()\n" + ADDING]),
+        (SCRIPT, ["n = input()\nk = len(n)\n" + ADDING, "k = len(n)\n" + ADDING]),
         (SCRIPT, [ADDING, "input()\n" + ADDING]),
         (SCRIPT, ["x = input()\nprint(0)", "x = input()\n" + ADDING]),
     ],
