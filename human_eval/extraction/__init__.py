@@ -20,6 +20,7 @@ finding.py        gives the blocks without their prose
 syntax.py         parses Python, and says what a text defines
 fitting.py        makes one block compile, as a program or as a function's body
 joining.py        adds what the answer needs from other blocks
+assembling.py     does that for a contest program, with whole blocks
 statements.py     the names that a top-level statement reads and writes
 pruning.py        drops the statements that the function does not need
 

@@ -1,6 +1,6 @@
 """Find a whole contest program in a reply, and the language that its fence names.
 
-A script's top level is the point, so its block is taken whole.
+The program's top level is the point, so its block is taken whole.
 """
 
 from __future__ import annotations
@@ -8,15 +8,11 @@ from __future__ import annotations
 import re
 import textwrap
 
-from ..judges.holder import HOLDER
 from ..judges.languages.table import contest_key_of
-from ..judges.syntax import global_names
-from . import Extracted, chat, prose, replies
-from .code import extract_function
+from . import Extracted, assembling, chat, prose, replies
 from .fences import PYTHON_TAGS, Block
 from .finding import code_blocks, in_language
-from .joining import join
-from .syntax import BUILTINS, compiles, defines_function, implements, is_only_code, top_level
+from .syntax import compiles, is_only_code, top_level
 
 _MAX_REPLY = 100_000  # only this many last characters are read
 _MAX_BLOCKS = 16  # only the last are compiled
@@ -26,6 +22,7 @@ _READS_INPUT = re.compile(
     r"|Console\.(?:Read|In)|\bread\b",
     re.IGNORECASE,
 )
+_IS_A_TEST = re.compile(r"""subprocess|\bstdin *= *(?:io\.)?StringIO\( *['"]""")
 _MAIN = re.compile(r"\b[mM]ain\s*\(")
 _PRINTS = re.compile("print|write|stdout")
 _COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
@@ -42,17 +39,6 @@ def extract_python(reply: str, function: str | None) -> Extracted:
     is_json = reply.lstrip().startswith("{")
     if is_only_code(reply) and not is_json and not chat.says_done(reply):
         return Extracted(reply)
-    script = _likeliest_script(reply, function)
-    if function is None or not compiles(script.code):
-        return script
-    # Only the function is wanted, as on a row of assertions, and not the reply's examples.
-    name = HOLDER if defines_function(script.code, [HOLDER]) else function
-    names = list(dict.fromkeys([name, function]))
-    program = extract_function(reply, "", names)
-    return program if implements(program.code, names) else script
-
-
-def _likeliest_script(reply: str, function: str | None) -> Extracted:
     steps: list[str] = []
     for answer in replies.answers(reply, steps):
         found = in_language(code_blocks(answer, steps), PYTHON_TAGS)[-_MAX_BLOCKS:]
@@ -61,10 +47,29 @@ def _likeliest_script(reply: str, function: str | None) -> Extracted:
             continue
         best = max(reversed(found), key=lambda block: _rank_in_python(block, function))
         script = textwrap.dedent(best.text)
-        if best.is_fenced or compiles(script):
-            others = [block.text for block in found if block.is_fenced and block is not best]
-            return Extracted(_with_what_it_lacks(script, others), tuple(steps))
+        if compiles(script):
+            return Extracted(_assembled(found, best, function), tuple(steps))
+        if best.is_fenced:
+            return Extracted(script, tuple(steps))
     return Extracted(reply)
+
+
+def _assembled(found: list[Block], best: Block, function: str | None) -> str:
+    """`best`, with what belongs to it of the other blocks."""
+    place = max(index for index, block in enumerate(found) if block is best)
+    earlier = _usable(found[:place])
+    later = _usable(found[place + 1 :])
+    main = textwrap.dedent(best.text)
+    if function:
+        code = assembling.function_from(earlier, main, later, function)
+    else:
+        code = assembling.script_from(earlier, main, later, bool(_PRINTS.search(main)))
+    return code if code.strip() and compiles(code) else main
+
+
+def _usable(found: list[Block]) -> list[str]:
+    texts = (textwrap.dedent(block.text) for block in found if block.is_fenced)
+    return [text for text in texts if is_only_code(text) and not _IS_A_TEST.search(text)]
 
 
 def _without_quotations(found: list[Block]) -> list[Block]:
@@ -85,31 +90,7 @@ def _without_quotations(found: list[Block]) -> list[Block]:
 
 
 def _stands_alone(code: str) -> bool:
-    return len(top_level(code)) > 1 and not _lacking_in(code)
-
-
-def _lacking_in(code: str) -> set[str]:
-    """The names that it reads and never sets."""
-    read, bound = global_names(code)
-    return read - bound - BUILTINS
-
-
-def _with_what_it_lacks(script: str, other_blocks: list[str]) -> str:
-    """Put first the blocks that define a name which the script lacks."""
-    if not other_blocks or not compiles(script):
-        return script
-    lacking = _lacking_in(script)
-    needed: list[str] = []
-    for block in map(textwrap.dedent, reversed(other_blocks)):
-        if not compiles(block):
-            continue
-        block_reads, block_binds = global_names(block)
-        if lacking & block_binds:
-            needed.insert(0, block)
-            lacking = (lacking | block_reads) - block_binds - BUILTINS
-    if not needed:
-        return script
-    return join("", needed, script, names=["__main__"])  # no definition competes with a script
+    return len(top_level(code)) > 1 and not assembling.lacking_in(code)
 
 
 def _rank_in_python(block: Block, function: str | None) -> tuple[bool, ...]:
@@ -117,9 +98,11 @@ def _rank_in_python(block: Block, function: str | None) -> tuple[bool, ...]:
     code = _COMMENT_LINE.sub("", block.text)
     if function:
         takes_the_input = bool(re.search(rf"def\s+{re.escape(function)}\b", code))
-        gives_an_answer = takes_the_input
+        gives_an_answer = takes_the_input and not assembling.has_a_stub(
+            textwrap.dedent(block.text), function
+        )
     else:
-        takes_the_input = bool(_READS_INPUT.search(code)) and "subprocess" not in code  # a test
+        takes_the_input = bool(_READS_INPUT.search(code)) and not _IS_A_TEST.search(code)
         gives_an_answer = takes_the_input and bool(_PRINTS.search(code))
     is_python = compiles(textwrap.dedent(block.text))
     if not block.is_fenced and not is_python:
