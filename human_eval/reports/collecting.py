@@ -73,7 +73,7 @@ def _run_paths(path: str) -> Iterator[str]:
         if files.REPLACED in subfolders:
             subfolders.remove(files.REPLACED)
         if is_run_folder(Path(parent)):
-            skipped_prefixes += [folder.TASK_FOLDERS, files.REPLACED]
+            skipped_prefixes.append(folder.TASK_FOLDERS)
             if folder.SUMMARY in file_names or parent == path:
                 yield os.path.normpath(parent)
             else:
